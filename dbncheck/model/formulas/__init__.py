@@ -1,0 +1,1 @@
+"""Formulas: their syntax, their meaning, and the tables that they stand for."""

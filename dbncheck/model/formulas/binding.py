@@ -1,0 +1,475 @@
+"""Giving a model's formulas their meanings.
+
+Each part is read as what its place calls for: a condition, a number, a value that may also be a state, or an outcome
+that may also be a distribution. A name is a state only where one can stand.
+"""
+
+import re
+from collections.abc import Callable, Container, Iterator, Mapping
+from fnmatch import filter as matching
+from functools import partial
+from itertools import pairwise
+
+from lark import Token
+
+from dbncheck.base import limits
+from dbncheck.base.errors import InputError
+from dbncheck.base.source import Source
+from dbncheck.base.syntax import Syntax
+from dbncheck.base.text import nearest, shorten
+from dbncheck.model.formulas.arithmetic import (
+    ARITHMETIC,
+    FUNCTION_NAMES,
+    called,
+    joined,
+    operation,
+    refuse_double_slash,
+)
+from dbncheck.model.formulas.data import Lookup
+from dbncheck.model.formulas.evaluation import spell_value, state_values
+from dbncheck.model.formulas.expressions import REST, Expression, applied, expression, literal, node
+from dbncheck.model.formulas.names import NameBinder
+from dbncheck.model.formulas.scopes import Scope
+
+StateNames = tuple[str, ...]
+_Reading = Callable[[Syntax, Scope], Expression]
+
+CONDITIONS = ("disjunction", "conjunction", "negation", "comparison")
+_SPELLINGS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
+TRUE, FALSE = expression("and"), expression("or")
+
+
+class FormulaBinder(NameBinder):
+    def __init__(
+        self,
+        source: Source,
+        states: Mapping[str, StateNames],
+        statics: Container[str] = (),
+        parameters: Mapping[str, Expression] | None = None,
+    ) -> None:
+        super().__init__(source, states, parameters)
+        self._statics, self._depth, self._has_slashes = statics, 0, "//" in source.text
+        self._matches: dict[str, list[str]] = {}
+        self._aggregates: dict[object, Expression] = {}
+        self._all_states: set[str] = set()
+        self._counted = 0  # variables, whose states those are
+
+    def bound(self, reading: _Reading, syntax: Syntax, scope: Scope) -> Expression:
+        """A whole formula, within the limits."""
+        self._depth = 0
+        found = reading(syntax, scope)
+        if found.depth > limits.NESTING:
+            raise self._too_deep(syntax)
+        if found.size > limits.FORMULA_PARTS:
+            message = f"written out, this formula has more parts than the limit of {limits.FORMULA_PARTS:,}"
+            raise self.error(syntax, message, "give a part of it a variable of its own")
+        return found
+
+    def definition(self, name: str, syntax: Syntax, scope: Scope) -> Expression:
+        """Of a parameter: a number, or a range."""
+        if syntax.rule == "interval":
+            return expression("unknown", [self.bound(self.number, end, scope) for end in syntax.operands], name)
+        return self.bound(self.number, syntax, scope)
+
+    def refuse_double_slash(self, syntax: Syntax, scope: Scope) -> None:
+        if self._has_slashes:
+            for token in syntax.tokens():
+                if token.type in ("NAME", "NUMBER", "PRIME", "SUBSCRIPT"):
+                    refuse_double_slash(self.source, token, lambda: {*self.parameters, *scope.loops, *self.states})
+
+    def _too_deep(self, syntax: Syntax) -> InputError:
+        message = f"with its parameters, the formula is nested deeper than the limit of {limits.NESTING}"
+        return self.error(syntax, message, "give a part of it a variable of its own")
+
+    def _inside(self, reading: _Reading, scope: Scope, syntax: Syntax) -> Expression:
+        self._depth += 1
+        if self._depth > limits.NESTING // 2:
+            message = f"the formula has more operators inside each other than the limit of {limits.NESTING // 2}"
+            raise self.error(syntax, message, "give a part of it a variable of its own")
+        try:
+            return reading(syntax, scope)
+        finally:
+            self._depth -= 1
+
+    def condition(self, syntax: Syntax, scope: Scope) -> Expression:
+        syntax = _ungrouped(syntax)
+        match syntax.rule:
+            case "disjunction" | "conjunction":
+                return self._connected(syntax, scope)
+            case "negation":
+                inner = self._inside(self.condition, scope, syntax.parts[1])
+                return FALSE if inner is TRUE else TRUE if inner is FALSE else applied("not", inner)
+            case "comparison":
+                sides = pairwise(syntax.parts[::2])
+                links = zip(syntax.parts[1::2], sides, strict=True)
+                found = joined("and", [self._compared(sign, *pair, scope) for sign, pair in links])
+                return self._settled(found, syntax, scope)
+            case "conditional":
+                return self._cases(syntax, scope, self.condition)
+            case "mention" if self._is_let(syntax, scope):
+                return self._abbreviated(syntax, scope, self.condition, "condition")
+        raise self.error(syntax, "a condition must stand here", "compare it with a state or a number, as in `A = yes`")
+
+    def _settled(self, found: Expression, syntax: Syntax, scope: Scope) -> Expression:
+        """A test of a loop's value is made at once, so that a branch that is not taken may name `X_0`."""
+        if found.parents or not any(token in scope.loops for token in syntax.tokens()) or found.names_of("unknown"):
+            return found
+        try:
+            return TRUE if self.shape(found) else FALSE
+        except InputError as fault:
+            raise self.placed(syntax, fault) from None
+
+    def _connected(self, syntax: Syntax, scope: Scope) -> Expression:
+        operator, deciding = ("or", TRUE) if syntax.rule == "disjunction" else ("and", FALSE)
+        operands: list[Expression] = []
+        for written in syntax.parts[::2]:
+            operand = self._inside(self.condition, scope, written)
+            if operand is deciding:
+                return joined(operator, [*operands, deciding])
+            operands += operand.operands if operand.operator == operator else [operand]
+        return joined(operator, operands)
+
+    def _compared(self, sign: Token, left: Syntax, right: Syntax, scope: Scope) -> Expression:
+        comparison = _SPELLINGS.get(sign, str(sign))
+        if comparison not in ("=", "!="):
+            return applied(comparison, *(self._inside(self.number, scope, side) for side in (left, right)))
+        if _ungrouped(left).rule == "braces" or not self._variable_of(left, scope):
+            left, right = (left, right) if _ungrouped(right).rule == "braces" else (right, left)
+        name, right = self._variable_of(left, scope), _ungrouped(right)
+        read = partial(self.value, states=self.states[name] if name else None)
+        subject = self._inside(self.value, scope, left)
+        members = [self._member(each) for each in right.operands] if right.rule == "braces" else [right]
+        values = [self._inside(read, scope, member) for member in members]
+        if name and self.states[name]:
+            values = [self._as_state(*pair, name) for pair in zip(values, members, strict=True)]
+        elif _is_numeric(subject) or any(map(_is_numeric, values)):
+            for side in (left, *members):
+                self._inside(self.number, scope, side)
+        if len(values) == 1:
+            return applied(comparison, subject, values[0])
+        found = applied("in", subject, *values)
+        return found if comparison == "=" else applied("not", found)
+
+    def _member(self, member: Syntax) -> Syntax:
+        if len(member.parts) > 1:
+            raise self.error(member, "a distribution cannot be compared", "give it a variable of its own")
+        inner: Syntax = member.parts[0]
+        return inner
+
+    def _variable_of(self, syntax: Syntax, scope: Scope) -> str | None:
+        """The variable that a part is, if it is just one."""
+        syntax = _ungrouped(syntax)
+        while syntax.rule == "mention" and self._is_let(syntax, scope):
+            let = scope.lets[self.name(syntax.parts[0], scope)]
+            syntax, scope = _ungrouped(let.syntax), let.scope
+        if syntax.rule != "mention":
+            return None
+        name = self._mentioned(syntax.parts[0], scope)
+        return name if name in self.states else None
+
+    def _as_state(self, value: Expression, syntax: Syntax, name: str) -> Expression:
+        """Refuses a constant that the variable can never be, and another variable that it can never equal."""
+        states = self.states[name]
+        values = state_values(states)
+        if value.operator == "node" and (others := self.states[value.label[0]]):
+            if set(values).isdisjoint(state_values(others)):
+                raise self.error(syntax, f"`{name}` and `{value.label[0]}` share no state", "compare each with a state")
+        elif value.operator == "literal" and value.label not in values:
+            text = spell_value(value.label)
+            if text not in states:
+                raise self.error(syntax, f"`{name}` has no state `{text}`", nearest(text, states))
+            return literal(values[states.index(text)])
+        elif _is_numeric(value) and all(isinstance(each, str) for each in values):
+            raise self.error(syntax, f"the states of `{name}` are names, and this is a number", nearest("", states))
+        return value
+
+    def number(self, syntax: Syntax, scope: Scope) -> Expression:
+        syntax = _ungrouped(syntax)
+        try:
+            if syntax.rule in ARITHMETIC:
+                return operation(syntax, partial(self._inside, self.number, scope))
+            if syntax.rule == "call":
+                return self._call(syntax, scope)
+        except InputError as fault:
+            raise fault if fault.line else self.placed(syntax, fault) from None
+        match syntax.rule:
+            case "conditional":
+                return self._cases(syntax, scope, self.number)
+            case "lookup":
+                return self.lookup(syntax, scope, is_number=True)
+            case "mention" if self._is_let(syntax, scope):
+                return self._abbreviated(syntax, scope, self.number, "number")
+            case "mention":
+                return self._numeric(self._mention(syntax, scope, ()), syntax)
+        raise self._misplaced(syntax, "a number")
+
+    def _numeric(self, found: Expression, syntax: Syntax) -> Expression:
+        if found.operator == "literal" and isinstance(found.label, str):
+            raise self.error(syntax, f"`{shorten(found.label)}` is no number", "compare it with `=`")
+        if found.operator == "node":
+            name = found.label[0]
+            if named := [each for each in state_values(self.states[name]) if isinstance(each, str)]:
+                hint = (
+                    f"write `{name} = {named[0]}` or `{name} = {{a, b}}`; or declare numbers, as in `{name} {{0..5}}`"
+                )
+                raise self.error(syntax, f"the state `{named[0]}` of `{name}` is a name, with no order or size", hint)
+        return found
+
+    def _misplaced(self, syntax: Syntax, wanted: str) -> InputError:
+        if syntax.rule in CONDITIONS:
+            hint = "write `if CONDITION then a else b`, or `count(CONDITION)`"
+            return self.error(syntax, f"{wanted} must stand here, and this is a condition", hint)
+        hint = "a distribution is a whole result, as in `X := {a: 0.1, b: rest}`; a range is a whole `param`"
+        return self.error(syntax, f"{wanted} must stand here", hint)
+
+    def value(self, syntax: Syntax, scope: Scope, states: StateNames | None = None) -> Expression:
+        """A number, or one of these states. With None, it may be a state of any variable."""
+        syntax = _ungrouped(syntax)
+        match syntax.rule:
+            case "conditional":
+                return self._cases(syntax, scope, partial(self.value, states=states))
+            case "lookup":
+                return self.lookup(syntax, scope, is_number=False)
+            case "mention" if self._is_let(syntax, scope):
+                return self._abbreviated(syntax, scope, partial(self.value, states=states), "value", states)
+            case "mention":
+                return self._mention(syntax, scope, states)
+            case "call" | "sum" | "product" | "signed" | "power" | "number":
+                return self.number(syntax, scope)
+        raise self._misplaced(syntax, "a state or a number")
+
+    def outcome(self, syntax: Syntax, scope: Scope, name: str | None) -> Expression:
+        """What a formula yields for a variable that has states. With None, for any."""
+        syntax = _ungrouped(syntax)
+        reading = partial(self.outcome, name=name)
+        if syntax.rule == "conditional":
+            return self._cases(syntax, scope, reading)
+        if syntax.rule == "braces":
+            return self._distribution(syntax, scope, name)
+        if syntax.rule == "mention" and self._is_let(syntax, scope):
+            return self._abbreviated(syntax, scope, reading, "outcome", name and self.states[name])
+        return self._key(syntax, scope, name)
+
+    def _key(self, syntax: Syntax, scope: Scope, name: str | None) -> Expression:
+        found = self.value(syntax, scope, self.states[name] if name else None)
+        return self._as_state(found, syntax, name) if name else found
+
+    def _distribution(self, syntax: Syntax, scope: Scope, name: str | None) -> Expression:
+        operands: list[Expression] = []
+        constants: set[Expression] = set()
+        for member in syntax.operands:
+            if len(member.parts) < 2:
+                raise self.error(member, "this state has no probability", "write `{a: 0.1, b: rest}`")
+            key = self._inside(partial(self._key, name=name), scope, member.parts[0])
+            if _is_written_constant(member.parts[0], key, scope):
+                if key in constants:
+                    raise self.error(member, f"`{spell_value(key.label)}` is given twice", "add up its probabilities")
+                constants.add(key)
+            operands += key, self.probability(member.parts[1], scope)
+        if operands.count(REST) > 1:
+            raise self.error(syntax, "`rest` stands twice in this distribution", "give one of them a number")
+        return expression("distribution", operands)
+
+    def probability(self, syntax: Syntax, scope: Scope) -> Expression:
+        if syntax.rule == "mention" and syntax.parts == ["rest", None]:
+            if "rest" in self.states:
+                raise self.error(
+                    syntax, "`rest` could be the keyword or the variable", 'for the variable, write "rest"'
+                )
+            return REST
+        return self._inside(self.number, scope, syntax)
+
+    def _cases(self, syntax: Syntax, scope: Scope, reading: _Reading) -> Expression:
+        operands: list[Expression] = []
+        while syntax.rule == "conditional":
+            _, written, result, syntax = syntax.parts
+            condition = self._inside(self.condition, scope, written)
+            if condition is TRUE:
+                syntax = result
+            elif condition is not FALSE:
+                operands += condition, self._inside(reading, scope, result)
+        return joined("if", [*operands, self._inside(reading, scope, syntax)])
+
+    def _is_let(self, mention: Syntax, scope: Scope) -> bool:
+        return bool(scope.lets) and mention.parts[0].type != "GLOB" and self.name(mention.parts[0], scope) in scope.lets
+
+    def _abbreviated(
+        self, mention: Syntax, scope: Scope, reading: _Reading, kind: str, states: StateNames | str | None = None
+    ) -> Expression:
+        name = self.name(mention.parts[0], scope)
+        self._require_one_reading(mention, name, "an abbreviation", states or ())
+        let, key = scope.lets[name], (kind, states, scope.timing)
+        if key not in let.meanings:
+            let.meanings[key] = self._inside(reading, let.scope._replace(timing=scope.timing), let.syntax)
+        return let.meanings[key]
+
+    def _require_one_reading(self, mention: Syntax, name: str, kind: str, states: Container[str]) -> None:
+        if mention.parts[1] and kind != "a variable":
+            raise self.error(mention, f"`{name}` is {kind}, which takes no prime or subscript", f"write `{name}`")
+        if name in states and not mention.parts[1]:
+            raise self.error(mention, f"`{name}` could be the state or {kind}", "rename one of them")
+
+    def _mentioned(self, token: Token, scope: Scope) -> str:
+        if token.type != "GLOB":
+            return self.name(token, scope)
+        if token not in scope.members:
+            hint = "write it inside `count(...)` or `sum(...)`; for a product, put spaces round `*`"
+            raise self.error(token, f"the glob `{token}` cannot stand here", hint)
+        return scope.members[token]
+
+    def _mention(self, syntax: Syntax, scope: Scope, states: StateNames | None) -> Expression:
+        token, mark = syntax.parts
+        name = self._mentioned(token, scope)
+        if name in self.states:
+            self._require_one_reading(syntax, name, "a variable", states or ())
+            if scope.timing is None:
+                raise self.error(token, f"the variable `{name}` cannot stand here", "use numbers and parameters")
+            try:
+                return node(
+                    (name, scope.timing.lag(token, mark, name in self._statics, lambda text: self.whole(text, scope)))
+                )
+            except InputError as fault:
+                raise self.placed(token, fault) from None
+        if name in scope.loops:
+            self._require_one_reading(syntax, name, "a loop's value", states or ())
+            return literal(scope.loops[name])
+        if name in self.parameters:
+            self._require_one_reading(syntax, name, "a parameter", states or ())
+            return self.parameters[name]
+        if not mark and name in (self._any_state() if states is None else states):
+            return literal(name if states is None else state_values(states)[states.index(name)])
+        raise self._unknown(token, name, scope, states)
+
+    def _any_state(self) -> set[str]:
+        if self._counted != len(self.states):
+            self._all_states, self._counted = set().union(*set(self.states.values())), len(self.states)
+        return self._all_states
+
+    def _unknown(self, token: Token, name: str, scope: Scope, states: StateNames | None) -> InputError:
+        if name == "rest":
+            return self.error(token, "`rest` is a whole probability", "write it alone, as in `{a: 0.1, b: rest}`")
+        if name in self._any_state():
+            hint = nearest(name, states) if states else "compare a variable with it, as in `A = yes`"
+            return self.error(token, f"the state `{shorten(name)}` cannot stand here", hint)
+        known = [*(states or ()), *scope.loops, *scope.lets, *self.parameters, *(self.states if scope.timing else ())]
+        hint = nearest(name, known) if scope.timing else f"declare it above this line; {nearest(name, known)}"
+        return self.error(token, f"unknown name `{shorten(name)}`", hint if known else "declare it above with `param`")
+
+    def lookup(self, syntax: Syntax, scope: Scope, *, is_number: bool) -> Expression:
+        table, column, *_ = syntax.parts
+        if (data := self.data.get(self.name(table, scope))) is None:
+            hint = nearest(table, self.data) if self.data else 'declare it first, as in `data life = "life.csv"`'
+            raise self.error(table, f"unknown data table `{table}`", hint)
+        try:
+            keys = tuple(data.column(self.name(key.parts[0], scope)) for key in syntax.operands)
+            found = Lookup(data, data.column(self.name(column, scope)), keys, is_number)
+        except InputError as fault:
+            raise self.placed(column, fault) from None
+        pairs = zip(keys, syntax.operands, strict=True)
+        values = [self._inside(partial(self.value, states=data.texts(key)), scope, own.parts[1]) for key, own in pairs]
+        return expression("lookup", values, found)
+
+    def _call(self, syntax: Syntax, scope: Scope) -> Expression:
+        name, arguments = str(syntax.parts[0]), syntax.operands
+        if name in ("count", "sum"):
+            return self._aggregate(syntax, scope)
+        if name not in FUNCTION_NAMES:
+            hint = nearest(name, [*FUNCTION_NAMES, "count", "sum"]) if name != "sqrt" else "write `x^0.5`"
+            raise InputError(f"unknown function `{shorten(name)}`", hint)
+        if any(len(argument.parts) > 1 for argument in arguments):
+            raise InputError(f"`{name}` takes no loop", "only `count` and `sum` do")
+        return called(name, [self._inside(self.number, scope, argument.parts[0]) for argument in arguments])
+
+    def _aggregate(self, syntax: Syntax, scope: Scope) -> Expression:
+        """One that is the same in each pass of a loop is worked out once."""
+        is_shared = not any("$" in each or each in scope.loops or each in scope.lets for each in syntax.tokens())
+        key = id(syntax), scope.timing
+        if is_shared and key in self._aggregates:
+            return self._aggregates[key]
+        counts = syntax.parts[0] == "count"
+        reading, inner = self.condition if counts else self.number, scope._replace(members={})
+        terms = [
+            self._inside(reading, own, argument.parts[0])
+            for argument in syntax.operands
+            for own in self._members(argument, argument.parts[1:], inner)
+        ]
+        found = expression("count", terms) if counts else joined("+", terms or [literal(0)])
+        if is_shared and scope.timing:
+            self._aggregates[key] = found
+        return found
+
+    def _members(self, argument: Syntax, loops: list[Syntax], scope: Scope) -> Iterator[Scope]:
+        """The scope of each term that an argument of `count` or `sum` stands for."""
+        if loops:
+            for own in self.passes(loops[0], scope):
+                yield from self._members(argument, loops[1:], own)
+            return
+        globs = list(dict.fromkeys(_globs(argument.parts[0])))
+        if len(argument.parts) == 1:
+            self._refuse_bare_star(argument.parts[0])
+        if not globs:
+            yield scope
+            return
+        glob, *others = globs
+        if others:
+            raise self.error(
+                others[0], "a term has two different globs", "use a loop, as in `A_$i * B_$i for i in 1..n`"
+            )
+        names = self._matching(glob, scope)
+        self.repeat(len(names), Scope())
+        yield from (scope._replace(members={glob: name}) for name in names)
+
+    def _matching(self, glob: Token, scope: Scope) -> list[str]:
+        pattern = self.filled_in(glob, scope)
+        known = self.states.keys() | self.parameters.keys() | scope.loops.keys() if pattern[-1] != "*" else ()
+        if all(factor in known or factor.isdigit() for factor in pattern.split("*")) and "?" not in pattern:
+            raise self._star_error(glob)
+        if pattern not in self._matches:
+            self._matches[pattern] = matching(self.states, pattern)
+        if not self._matches[pattern]:
+            raise self.error(glob, f"`{shorten(pattern)}` matches no variable", nearest(pattern, self.states))
+        return self._matches[pattern]
+
+    def _refuse_bare_star(self, syntax: Syntax) -> None:
+        tokens = list(_own_tokens(syntax))
+        for before, star, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+            is_joined = before.end_pos == star.start_pos and star.end_pos == after.start_pos
+            if star == "*" and is_joined and before.type == "NAME" and re.match(r"\w", after):
+                raise self._star_error(star)
+
+    def _star_error(self, token: Token) -> InputError:
+        hint = "for a product, put spaces round `*`; for a glob, put it beside an underscore or at the end"
+        return self.error(token, "this `*` could make a glob or a product", hint)
+
+
+def _ungrouped(syntax: Syntax) -> Syntax:
+    while syntax.rule == "group":
+        syntax = syntax.parts[1]
+    return syntax
+
+
+def _is_numeric(found: Expression) -> bool:
+    """Whether it is surely a number."""
+    if found.operator == "literal":
+        return not isinstance(found.label, str)
+    return found.operator not in ("node", "lookup", "if")
+
+
+def _is_written_constant(syntax: Syntax, key: Expression, scope: Scope) -> bool:
+    """Keys that a loop makes may come out equal."""
+    return key.operator == "literal" and not any("$" in each or each in scope.loops for each in syntax.tokens())
+
+
+def _own_tokens(syntax: Syntax) -> Iterator[Token]:
+    """But for those of a `count` or a `sum` inside it."""
+    waiting: list[Syntax | Token | None] = [syntax]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, Token):
+            yield part
+        elif part is not None and not (part.rule == "call" and part.parts[0] in ("count", "sum")):
+            waiting += reversed(part.parts)
+
+
+def _globs(syntax: Syntax) -> list[Token]:
+    return [token for token in _own_tokens(syntax) if token.type == "GLOB"]

@@ -13,7 +13,7 @@ from dbncheck.batches.running import Workforce, run_batch
 from dbncheck.formats.loading import Loader
 from dbncheck.formats.projects import find_project
 from dbncheck.formats.slices.network import Reading
-from dbncheck.model.overrides import interventions
+from dbncheck.model.overrides import ParameterValues, interventions, parameter_texts
 from dbncheck.results.batch import Batch
 from dbncheck.verification.verifier import Settings
 
@@ -31,6 +31,7 @@ def batch(
     time_pattern: str | None = None,
     do: Mapping[str, str | None] | Names | None = None,
     vary: Names = (),
+    set: ParameterValues = (),
     decisions_as_drawn: bool = False,
     distinct_names: bool = False,
     equivalence_class: str | None = None,
@@ -46,7 +47,8 @@ def batch(
     if not (arguments or project):
         raise nothing_to_check()
     files = [os.fspath(spec) for spec in specs if not isinstance(spec, str)]
-    reading = Reading(input_format, joined_columns(columns), time_pattern, distinct_names, equivalence_class)
+    values = tuple(parameter_texts(set).items())
+    reading = Reading(input_format, joined_columns(columns), time_pattern, distinct_names, equivalence_class, values)
     loader = Loader(reading, interventions(do or {}), decisions_as_drawn, tuple(as_list(vary)), project)
     baseline = Baseline(project.baseline, updating=False) if project and project.baseline else None
     search = Search(arguments, files if specs else None, project=project)

@@ -29,7 +29,7 @@ from dbncheck.results.lumping import Finding, Lumpability, Lumping, Reduction
 from dbncheck.results.models import Conversion, Info, Phases, Projection
 from dbncheck.results.suggestions import Separator, Suggestions
 from dbncheck.results.traces import Curve, Quantity, Sensitivity, StateSequence, TraceList
-from dbncheck.results.verification import Margin, Numbers, Report, Result, Story, Witness
+from dbncheck.results.verification import Margin, Numbers, Report, Result, Solution, Story, Witness
 from dbncheck.temporal.trace import Trace
 from dbncheck.verification.atoms import report_curves
 
@@ -49,6 +49,7 @@ _TEXTS: dict[type, Callable[[Any], Iterable[str]]] = {
     Numbers: numbers.numbers_lines,
     Phases: lambda phases: [line for phase in phases for line in text_lines(phase)],
     Projection: lambda projection: projections.projection_text(projection, "dbn").splitlines(),
+    Solution: verdicts.solution_lines,
     Story: numbers.story_lines,
     Quantity: traces.quantity_lines,
     Sensitivity: traces.sensitivity_lines,
@@ -78,6 +79,7 @@ _HEADLINES: dict[type, Callable[[Any], str]] = {
     Numbers: lambda found: "; ".join(numbers.numbers_lines(found)),
     Phases: lambda phases: f"of {counted(len(phases), 'projection')}",
     Projection: lambda projection: f"at t={projection.time}, {counted(len(projection.graph.edges), 'edge')}",
+    Solution: verdicts.solution_headline,
     Story: lambda story: next(numbers.story_lines(story)).rstrip(":"),
     Quantity: traces.quantity_line,
     Sensitivity: lambda found: traces.quantity_line(found.quantity),

@@ -11,10 +11,11 @@ from dbncheck.api.info import info
 from dbncheck.api.lint import lint
 from dbncheck.api.load import load, observe, parse
 from dbncheck.api.lump import lump_apply, lump_check, lump_find
+from dbncheck.api.plot import plot
 from dbncheck.api.project import project
 from dbncheck.api.suggest import blanket, separator, suggest
 from dbncheck.api.trace import curve, quantity, sensitivity, states, trace, trace_at, traces
-from dbncheck.api.verify import verify
+from dbncheck.api.verify import solve, verify
 from dbncheck.base.errors import InputError
 from dbncheck.formats.objects import from_causallearn, from_networkx, from_pgmpy, from_pyagrum, from_tigramite
 from dbncheck.model.builder import Builder
@@ -29,7 +30,17 @@ from dbncheck.results.lints import Lint, Mistake
 from dbncheck.results.lumping import ErrorBounds, Evidence, Finding, Lumpability, Lumping, Reduction
 from dbncheck.results.models import Conversion, Info, Phases, Projection
 from dbncheck.results.suggestions import Separator, Suggestions
-from dbncheck.results.traces import Curve, Effect, Point, Quantity, Sensitivity, StateSequence, TraceList
+from dbncheck.results.traces import (
+    Curve,
+    Effect,
+    ParameterEffect,
+    Point,
+    Quantity,
+    QuantityRow,
+    Sensitivity,
+    StateSequence,
+    TraceList,
+)
 from dbncheck.results.verification import (
     ChosenRow,
     Explanation,
@@ -41,6 +52,7 @@ from dbncheck.results.verification import (
     Oriented,
     Report,
     Result,
+    Solution,
     Story,
     Timeline,
     Witness,
@@ -78,16 +90,19 @@ __all__ = [
     "ModelResult",
     "Numbers",
     "Oriented",
+    "ParameterEffect",
     "Phases",
     "Point",
     "Projection",
     "Quantity",
+    "QuantityRow",
     "Reduction",
     "Report",
     "Result",
     "Sensitivity",
     "Separator",
     "Shift",
+    "Solution",
     "StateSequence",
     "Story",
     "Suggestions",
@@ -119,11 +134,13 @@ __all__ = [
     "lump_find",
     "observe",
     "parse",
+    "plot",
     "project",
     "quantity",
     "render",
     "sensitivity",
     "separator",
+    "solve",
     "states",
     "suggest",
     "trace",

@@ -1,8 +1,10 @@
 """Proving and refuting properties."""
 
+from typing import Any
+
 from dbncheck.api.load import ModelLike, as_model
 from dbncheck.base import limits
-from dbncheck.results.verification import Report
+from dbncheck.results.verification import Report, Solution
 from dbncheck.verification.claims import SpecLike
 from dbncheck.verification.verifier import Settings, verified
 
@@ -18,3 +20,15 @@ def verify(
 ) -> Report:
     """Judge every property of the specifications, each of which is a text or a `Path`."""
     return verified(as_model(model), specs, Settings(engine, checker, budget, explain, never_claims))
+
+
+def solve(model: ModelLike, parameter: str, *specs: SpecLike, **options: Any) -> Solution:
+    """Find where the verdict changes with a `parameter`, such as `"p=[0.1, 0.9]"` or `"n=1..720"`.
+
+    The options are those of `verify`.
+    """
+    from dbncheck.model.sweeps import read_search_range
+    from dbncheck.verification.solving import solved
+
+    model = as_model(model)
+    return solved(model, specs, read_search_range(model, parameter), Settings(**options))

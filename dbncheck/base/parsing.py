@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from lark.lark import PostLex
 
 from dbncheck.base import limits
 from dbncheck.base.errors import InputError
@@ -26,14 +27,22 @@ class Language:
     a NUL marks the fault; the last one should match anything.
     """
 
-    def __init__(self, name: str, callbacks: object, words: Mapping[str, str], hints: Sequence[tuple[str, str]]):
+    def __init__(
+        self,
+        name: str,
+        callbacks: object,
+        words: Mapping[str, str],
+        hints: Sequence[tuple[str, str]],
+        postlex: PostLex | None = None,
+    ) -> None:
+        self._postlex = postlex
         self._name, self._callbacks, self._words, self._hints = name, callbacks, words, hints
 
     @cached_property
     def _parser(self) -> Lark:
         grammar = (_GRAMMARS / f"{self._name}.lark").read_text("utf-8")
         options: dict[str, Any] = {"transformer": self._callbacks, "import_paths": [str(_GRAMMARS)]}
-        return Lark(grammar, parser="lalr", cache=_cache_file(self._name), **options)
+        return Lark(grammar, parser="lalr", cache=_cache_file(self._name), postlex=self._postlex, **options)
 
     def parse(self, source: Source, start: int = 0, end: int | None = None) -> Any:
         """Parse the text, or a part of it. Tokens count their positions from `start`."""

@@ -8,6 +8,7 @@ from glob import escape, glob
 from dbncheck.base.errors import InputError
 from dbncheck.base.source import suffix_of
 from dbncheck.batches.discovery import Found, Search, is_spec
+from dbncheck.formats.dbn.data import DATA_EXTENSIONS
 from dbncheck.formats.projects import Project
 from dbncheck.formats.registry import CHAIN_COMPANIONS
 
@@ -28,7 +29,12 @@ def touched_by_commit(changed: Sequence[str], has_shared_spec: bool, project: Pr
     lost_spec = {os.path.splitext(path)[0] for path in deleted if is_spec(path)}
     takes_all = has_shared_spec or bool(project and project.models)
     touched = {os.path.dirname(path) or ".": None for path in deleted if os.path.basename(path) == "dbncheck.toml"}
+    tables = [path for path in [*changed, *deleted] if suffix_of(path) in DATA_EXTENSIONS]
+    readers = {path: search.readers_of(path, ["."]) for path in tables}
+    touched |= dict.fromkeys(model for models in readers.values() for model in models)
     for path in [*changed, *deleted]:
+        if readers.get(path) and not any(map(is_spec, search.namesakes(path))):
+            continue
         if suffix_of(path) == ".rddl" and not search.is_model(path):  # a domain, on which the instances beside it rest
             touched |= dict.fromkeys(
                 filter(search.is_model, sorted(glob(os.path.join(escape(os.path.dirname(path)), "*.rddl"))))

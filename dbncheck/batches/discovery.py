@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from glob import glob
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +16,9 @@ from dbncheck.base import limits
 from dbncheck.base.errors import InputError
 from dbncheck.base.source import suffix_of
 from dbncheck.base.text import counted, listing
+from dbncheck.formats.dbn.data import DATA_EXTENSIONS
 from dbncheck.formats.projects import Project, project_file_in
-from dbncheck.formats.registry import CHAIN_COMPANIONS, EXTENSIONS, RDDL_INSTANCE, SPEC_EXTENSIONS
+from dbncheck.formats.registry import CHAIN_COMPANIONS, EXTENSIONS, RDDL_INSTANCE, SPEC_EXTENSIONS, data_files
 from dbncheck.formats.unread import UNREAD_EXTENSIONS
 
 # Extensions that say little, each with the text that makes such a file a model.
@@ -80,6 +81,9 @@ class Search:
         self._report, self._project, self._counterpart = report and os.path.realpath(report), project, counterpart
         self._of_project = set(map(os.path.abspath, project.files if project else ()))
         self._listing = lru_cache(maxsize=64)(_by_stem)
+        self._readers = cache(_readers_of_data)
+        self._folders = [each for each in arguments or () if os.path.isdir(each)]
+        self._folders += [project.folder or "."] if project and not arguments else []
         self._hidden: dict[str, None] = {}
         self._other_projects: dict[str, None] = {}
         self._look_for_projects = lru_cache(maxsize=64)(self._note_other_projects)
@@ -124,10 +128,25 @@ class Search:
         return os.path.join(other, os.path.relpath(path, folder))
 
     def is_model(self, path: str) -> bool:
+        if self._is_data(path):
+            return False
         if _looks_like_a_model(path):
             return True
         named = self._project and "input-format" in self._project.options(self._in_project(path))
         return bool(named) and not (is_spec(path) or os.path.isdir(path) or suffix_of(path) in CHAIN_COMPANIONS)
+
+    def _is_data(self, path: str) -> bool:
+        """A table that a model reads is no edge list, unless it has a specification that no other model could own."""
+        if suffix_of(path) not in DATA_EXTENSIONS or not self.readers_of(path):
+            return False
+        suffixes = set(map(suffix_of, self.namesakes(path)))
+        return ".dbn" in suffixes or suffixes.isdisjoint(SPEC_EXTENSIONS)
+
+    def readers_of(self, path: str, folders: Iterable[str] = ()) -> list[str]:
+        """The models that name a data file: those beside it, and those in these folders or in the ones searched."""
+        places = [(os.path.dirname(path) or ".", False), *((each, True) for each in (*folders, *self._folders))]
+        real = os.path.realpath(path)
+        return list(dict.fromkeys(model for place in places for model in self._readers(*place).get(real, ())))
 
     def _is_the_projects(self, path: str) -> bool:
         """Links are not followed, since a link beside a model makes a shared specification that model's own."""
@@ -184,6 +203,7 @@ class Search:
             paths = [path for path in sorted(glob(argument, recursive=True)) if not self._is_excluded(path)]
             if self._report:
                 paths = [path for path in paths if os.path.realpath(path).removesuffix(".partial") != self._report]
+            paths = [path for path in paths if not self._is_data(path)]
             if "**" in argument:
                 paths = [path for path in paths if self.is_model(path) or is_spec(path)]
         roots = [root for path in paths for root in self._standing_for(path)]
@@ -208,6 +228,8 @@ class Search:
         real = os.path.realpath(folder)
         if real in above:  # a link back to a folder that is being searched
             return
+        if not above and folder not in self._folders:
+            self._folders.append(folder)
         try:
             names = sorted(os.listdir(folder))
         except OSError:
@@ -234,6 +256,19 @@ class Search:
                     yield path
             elif not os.path.exists(path):
                 yield path
+
+
+def _readers_of_data(folder: str, deep: bool) -> dict[str, list[str]]:
+    """For the real path of each data file, the models in a folder that name it."""
+    readers: dict[str, list[str]] = {}
+    for root, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if deep and not name.startswith(".")]
+        for model in (
+            os.path.normpath(os.path.join(root, name)) for name in sorted(names) if suffix_of(name) == ".dbn"
+        ):
+            for path in data_files(model):
+                readers.setdefault(os.path.realpath(path), []).append(model)
+    return readers
 
 
 def _by_stem(folder: str) -> dict[str, list[str]]:

@@ -16,13 +16,16 @@ from dbncheck.formats.projects import find_project
 from dbncheck.formats.registry import FORMATS
 from dbncheck.formats.slices.network import Reading
 from dbncheck.model.links import EQUIVALENCE_CLASSES
-from dbncheck.model.overrides import interventions, variations
+from dbncheck.model.overrides import interventions, parameter_texts, variations
 from dbncheck.model.template import Model
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
 _MODEL_OPTIONS = (
+    click.option(
+        "--set", "values", multiple=True, metavar="NAME=VALUE", help="Give a parameter a number, or a [range]."
+    ),
     click.option("--do", multiple=True, metavar="NAME[=STATE]", help="Intervene: cut the edges into a variable."),
     click.option(
         "--vary", multiple=True, metavar="[NAME=]N%", help="Let each probability differ by this fraction of itself."
@@ -52,6 +55,7 @@ def reads_models(command: Command) -> Command:
             time_pattern=options.pop("time_pattern"),
             distinct_names=options.pop("distinct_names"),
             equivalence_class=options.pop("equivalence_class"),
+            parameters=tuple(parameter_texts(options.pop("values")).items()),
         )
         variations(vary := options.pop("vary"))  # a batch should refuse a bad one once, and not for each model
         loader = Loader(

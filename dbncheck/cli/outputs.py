@@ -10,7 +10,7 @@ from dbncheck.base.errors import InputError
 from dbncheck.base.source import STANDARD, is_link, suffix_of, write_file
 from dbncheck.formats.loading import Loader
 from dbncheck.formats.projects import find_project
-from dbncheck.formats.registry import CHAIN_COMPANIONS, EXTENSIONS, SPEC_EXTENSIONS, companion_paths
+from dbncheck.formats.registry import CHAIN_COMPANIONS, EXTENSIONS, SPEC_EXTENSIONS, companion_paths, data_files
 from dbncheck.formats.unread import UNREAD_EXTENSIONS
 
 Parameters = Mapping[str, Any]  # a command's, as click gives them
@@ -22,7 +22,7 @@ def _inputs(parameters: Parameters) -> Iterator[str]:
     named = [parameters.get("model"), parameters.get("partition")]
     for path in filter(None, [*named, *(parameters.get("specs") or ()), *(parameters.get("paths") or ())]):
         yield "/dev/stdin" if path == STANDARD else path
-        yield from companion_paths(path)
+        yield from (*companion_paths(path), *data_files(path))
     yield from filter(None, [parameters.get("known")])
     with suppress(InputError):
         if project := find_project():

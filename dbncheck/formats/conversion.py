@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 from itertools import chain
 
 from dbncheck.base import limits
@@ -11,10 +12,12 @@ from dbncheck.base.source import File
 from dbncheck.base.text import counted, listing
 from dbncheck.formats.registry import EXTENSIONS, FORMATS, WRITERS, function_named, read_model
 from dbncheck.formats.slices.network import Reading
+from dbncheck.formats.writing import nearest_rows
 from dbncheck.model.builder import BINARY
+from dbncheck.model.formulas.tables import FormulaTable
 from dbncheck.model.tables import OpenPart, Table
 from dbncheck.model.template import Model
-from dbncheck.model.totals import TotalTable
+from dbncheck.model.totals import is_total
 from dbncheck.results.models import Conversion
 
 _ROUNDING = 1e-12  # a written number that is farther off than this was not merely rounded
@@ -40,7 +43,8 @@ def converted(model: Model, extension: str) -> Conversion:
         if stateless := list(filter(model.is_stateless, model.states)):
             notes.append(f"{extension} needs states, so the default 0 and 1 were given to {listing(stateless)}")
             model = replace(model, states={**model.states, **dict.fromkeys(stateless, BINARY)})
-        usable = _with_usable_tables(model, notes)
+        notes += _about_parameters(model, extension)
+        usable = _with_usable_tables(model, notes, extension)
         if extension != ".dbn":
             _require_room_for_open_parts(usable, extension)
             model = usable
@@ -60,9 +64,22 @@ def converted(model: Model, extension: str) -> Conversion:
     return Conversion(text, notes)
 
 
-def _with_usable_tables(model: Model, notes: list[str]) -> Model:
+def _about_parameters(model: Model, extension: str) -> Iterator[str]:
+    fixed = [name for name in model.parameters if extension != ".dbn" or name in model.shaping]
+    if fixed:
+        yield f"these parameters were written as their values: {listing(fixed)}"
+    for table in model.tables.values() if model.unknowns else ():
+        if table.is_varied and table.unknowns:
+            message = f"the table of `{table.name}` is varied, and has an unknown parameter; no file can hold both"
+            raise model.error(message, "drop --vary")
+
+
+def _with_usable_tables(model: Model, notes: list[str], extension: str) -> Model:
     tables: dict[tuple[str, int], Table] = {}
     for key, table in model.tables.items():
+        if isinstance(table, FormulaTable) and (extension == ".dbn" or table.names_utilities):
+            tables[key] = table
+            continue
         try:
             if table.size > limits.WRITTEN_CELLS:
                 raise InputError(f"the table of `{table.name}` has more than {limits.WRITTEN_CELLS:,} cells")
@@ -78,7 +95,7 @@ def _with_usable_tables(model: Model, notes: list[str]) -> Model:
 
 def _require_room_for_open_parts(model: Model, extension: str) -> None:
     for table in model.tables.values():
-        if isinstance(table, TotalTable):
+        if is_total(table):
             raise model.error(f"`{table.name}` is a total of utilities, and {extension} would lose that", "write .dbn")
         if table.is_open:
             raise model.error(f"{extension} has no intervals, and the table of `{table.name}` has", "write .dbn")
@@ -120,9 +137,10 @@ def _compare_tables(model: Model, copy: Model, extension: str) -> Iterator[str]:
                 missing[name] = None
             continue
         rows = written.ordered_rows(table.parents) if written else []
-        if rows == table.rows:
+        if rows == table.numbers:
             continue
-        if not rows or any(abs(a - b) > _ROUNDING for a, b in zip(chain(*rows), chain(*table.rows), strict=True)):
+        pairs = zip(chain(*rows), chain(*nearest_rows(table)), strict=True)
+        if not rows or any(abs(a - b) > _ROUNDING * max(Fraction(1), abs(b)) for a, b in pairs):
             message = f"as {extension}, `{name}` would lose its table of slice {time}"
             raise model.error(message, "without lag edges it has only one there; write .dbn or .bif")
         rounded[name] = None

@@ -10,7 +10,7 @@ from dbncheck.formats.projects import Project
 from dbncheck.formats.registry import read_model, read_model_file
 from dbncheck.formats.slices.network import Reading
 from dbncheck.model.numbers import spell_number
-from dbncheck.model.overrides import interventions, variations
+from dbncheck.model.overrides import interventions, parameter_texts, variations
 from dbncheck.model.template import Model, SharedSpecs
 
 
@@ -33,13 +33,14 @@ class Loader(NamedTuple):
             return self
         own, given = self.project.options(path), self.reading
         if as_written:
-            own = own | {"do": (), "vary": ()}
+            own = own | {"do": (), "vary": (), "set": ()}
         reading = Reading(
             format=given.format or own.get("input-format"),
             columns=given.columns or own.get("columns"),
             time_pattern=given.time_pattern or own.get("time-pattern"),
             distinct_names=given.distinct_names or own.get("distinct-names", False),
             equivalence_class=given.equivalence_class or own.get("equivalence-class"),
+            parameters=tuple((parameter_texts(own.get("set", ())) | dict(given.parameters)).items()),
         )
         overruled = variations(self.vary)
         vary = [amount for amount in own.get("vary", ()) if overruled.keys().isdisjoint([None, *variations(amount)])]
@@ -59,6 +60,7 @@ class Loader(NamedTuple):
             f"--vary {f'{name}=' if name else ''}{spell_number(100 * fraction)}%"
             for name, fraction in variations(self.vary).items()
         ]
+        found += [f"--set {name}={''.join(text.split())}" for name, text in self.reading.parameters]
         if self.reading.equivalence_class:
             found.append(f"--equivalence-class {self.reading.equivalence_class}")
         return sorted(found)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from glob import iglob
 from pathlib import Path
@@ -14,15 +14,16 @@ from dbncheck.base.source import File, Source, read_file
 from dbncheck.base.text import nearest, shorten
 from dbncheck.formats.registry import FORMATS
 from dbncheck.model.links import EQUIVALENCE_CLASSES
-from dbncheck.model.overrides import interventions, variations
+from dbncheck.model.overrides import interventions, parameter_texts, variations
 
 Options = dict[str, Any]  # by their names on the command line
 _NAMES = "dbncheck.toml", "pyproject.toml"
 _OUR_TABLE = rb"""(?m)^[^\w#\n]*+(?:tool["']?\s*\.\s*["']?dbncheck\b|dbncheck["']?\s*(?:\.\s*\w|=\s*\{))"""
-_LISTS = ("models", "exclude", "specs", "files", "do", "vary", "ignore")
+_LISTS = ("models", "exclude", "specs", "files", "do", "vary", "set", "ignore")
 _FLAGS = ("distinct-names", "decisions-as-drawn")
 _CHOICES = {"input-format": tuple(FORMATS), "equivalence-class": EQUIVALENCE_CLASSES}
-_FOR_FILES = ("columns", "time-pattern", "do", "vary", "ignore", *_FLAGS, *_CHOICES)
+_FOR_FILES = ("columns", "time-pattern", "do", "vary", "set", "ignore", *_FLAGS, *_CHOICES)
+_OVERRIDES: dict[str, Callable[[list[str]], object]] = {"do": interventions, "vary": variations, "set": parameter_texts}
 _AT_THE_TOP = ("models", "exclude", "specs", "baseline", "override")
 
 
@@ -75,11 +76,13 @@ class Project:
         return sorted({os.path.dirname(path) for path in self.models if not os.path.isdir(path)})
 
     def options(self, path: str) -> Options:
-        """A later override wins, but rules that are ignored add up."""
+        """A later override wins, but rules that are ignored add up, and so do the parameters that are set."""
         found = dict(self._defaults)
         for files, options in self._overrides:
             if files.reaches(path):
+                values = parameter_texts(found.get("set", ())) | parameter_texts(options.get("set", ()))
                 found |= options | {"ignore": [*found.get("ignore", ()), *options.get("ignore", ())]}
+                found["set"] = [f"{name}={text}" for name, text in values.items()]
         return found
 
     def _override(self, table: Options) -> Override:
@@ -137,14 +140,16 @@ def _value(key: str, value: Any) -> Any:
     elif key in _FLAGS:
         if not isinstance(value, bool):
             raise InputError(f"`{key}` is a flag", "write true or false, with no quotes")
+    elif key == "set" and isinstance(value, dict):
+        value = [f"{name}={text}" for name, text in parameter_texts(value).items()]
     elif key in _LISTS or (key == "columns" and isinstance(value, list)):
         value = [value] if isinstance(value, str) else value
         if not (isinstance(value, list) and all(isinstance(each, str) for each in value)):
             raise InputError(f"`{key}` is a list of texts", f'write `{key} = ["one", "other"]`')
         if key == "columns":
             return ",".join(value)
-        if key in ("do", "vary"):
-            (interventions if key == "do" else variations)(value)
+        if key in _OVERRIDES:
+            _OVERRIDES[key](value)
     elif not isinstance(value, str):
         raise InputError(f"`{key}` is a text", "put it in quotes")
     elif key in _CHOICES and value not in _CHOICES[key]:

@@ -2,13 +2,17 @@
 
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from dbncheck.base import limits
 from dbncheck.base.errors import InputError
 from dbncheck.base.source import File, read_file, suffix_of
+from dbncheck.formats.dbn.data import data_paths
 from dbncheck.formats.slices.network import Reading
 from dbncheck.formats.unread import refuse_by_content, refuse_by_extension, refuse_look_alike
 from dbncheck.model.template import Model
@@ -75,7 +79,7 @@ FORMATS = {
     "edges": Format(
         "graphs.edge_lists.read_edge_list",
         {".csv": "graphs.writers.write_csv", ".tsv": "graphs.writers.write_tsv", ".edges": None, ".edgelist": None},
-        start=r"(?!(?:variables|static|terminal|initial|step)\b).",
+        start=r"(?!(?:variables|static|terminal|initial|step|param(?=\s)|data(?=\s)|for(?=\s))\b).",
         lacks="no static nodes, and no opening slices with edges of their own",
     ),
 }
@@ -113,7 +117,23 @@ def read_model_file(path: str | os.PathLike[str]) -> File:
     companions = tuple(
         read_file(each, limits.STATES_BYTES if suffix_of(each) == ".sta" else limits.MODEL_BYTES) for each in beside
     )
-    return read_file(path, limits.MODEL_BYTES)._replace(companions=companions)
+    return with_data(read_file(path, limits.MODEL_BYTES)._replace(companions=companions))
+
+
+def with_data(file: File) -> File:
+    """With the data files that it names. The reader reports one that is missing."""
+    if EXTENSIONS.get(file.suffix, "dbn") != "dbn":
+        return file
+    paths = filter(os.path.isfile, data_paths(file))
+    return file._replace(companions=tuple(read_file(path, limits.MODEL_BYTES) for path in paths))
+
+
+def data_files(path: str) -> list[str]:
+    """Those that the model at this path names, whether they exist or not."""
+    if EXTENSIONS.get(suffix_of(path), "dbn") == "dbn" and os.path.isfile(path):
+        with suppress(InputError):
+            return data_paths(read_file(path, limits.MODEL_BYTES))
+    return []
 
 
 def read_model(file: File, reading: Reading) -> Model:
@@ -128,7 +148,14 @@ def read_model(file: File, reading: Reading) -> Model:
     except InputError:
         refuse_by_content(file.name, head)
         raise
+    model.require_parameters(name for name, _ in reading.parameters)
+    if model.parameters:
+        model = replace(model, reread=partial(_reread, file, reading))
     return model.in_class(reading.equivalence_class) if reading.equivalence_class else model
+
+
+def _reread(file: File, reading: Reading, texts: Mapping[str, str]) -> Model:
+    return read_model(file, reading._replace(parameters=tuple({**dict(reading.parameters), **texts}.items())))
 
 
 def _detected(file: File, head: str, reading: Reading) -> str:

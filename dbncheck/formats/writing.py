@@ -5,8 +5,10 @@ from math import prod
 from typing import NamedTuple
 
 from dbncheck.base import limits
+from dbncheck.model.formulas.expressions import Parent
 from dbncheck.model.numbers import spell_number
-from dbncheck.model.tables import Parent, Row
+from dbncheck.model.rows import map_rows
+from dbncheck.model.tables import Number, Row, Table, ends_of
 from dbncheck.model.template import Model
 from dbncheck.model.unrolling import unrolled
 
@@ -47,4 +49,14 @@ def rows_or_placeholder(model: Model, name: str, time: int, parents: list[Parent
     table = model.find_table(name, time)
     if table is None:
         return [(Fraction(1, width),) * width] * count, True
-    return table.ordered_rows(parents), False
+    rows = nearest_rows(table)
+    return [rows[place] for place in table.row_order(parents)], False
+
+
+def nearest_rows(table: Table) -> list[Row]:
+    """An irrational entry becomes the decimal that its float prints as."""
+
+    def nearest(number: Number) -> Fraction:
+        return number if isinstance(number, Fraction) else Fraction(repr(float(ends_of(number).low)))
+
+    return map_rows(lambda row: tuple(map(nearest, row)), table.numbers)

@@ -5,13 +5,18 @@ parents are taken one by one and all times together, so too many are kept, and a
 """
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from fractions import Fraction
 from itertools import product
 from math import prod
 
 from dbncheck.base.budget import Budget
-from dbncheck.model.tables import Table, ends_of
+from dbncheck.base.errors import InputError
+from dbncheck.model.formulas.tables import FormulaTable
+from dbncheck.model.tables import Between, Table
 from dbncheck.model.template import Model
 
+_NEVER = Between(Fraction(0), Fraction(0))
 PossibleStates = dict[str, set[int]]
 
 
@@ -28,7 +33,7 @@ def possible_states(model: Model, readable: Collection[Table], budget: Budget) -
     for name, time in model.places():
         table = model.find_table(name, time)
         if table is None or table.is_utility or table not in readable:
-            waiting += ((name, state) for state in range(len(model.states[name])))
+            waiting += ((name, state) for state in _may_yield(model, name, table))
         elif not table.parents:
             waiting += _outcomes(table, 0)
         else:
@@ -48,6 +53,13 @@ def possible_states(model: Model, readable: Collection[Table], budget: Budget) -
     return possible
 
 
+def _may_yield(model: Model, name: str, table: Table | None) -> Collection[int]:
+    if isinstance(table, FormulaTable) and not table.is_utility:
+        with suppress(InputError):
+            return table.yields
+    return range(len(model.states[name]))
+
+
 def _rows_with(table: Table, name: str, state: int, possible: PossibleStates, budget: Budget) -> Iterator[int]:
     """The places of the usable rows in which a parent of this name has this state."""
     if len(possible[table.name]) == table.shape[-1]:
@@ -62,4 +74,4 @@ def _rows_with(table: Table, name: str, state: int, possible: PossibleStates, bu
 
 
 def _outcomes(table: Table, row: int) -> list[tuple[str, int]]:
-    return [(table.name, state) for state, entry in enumerate(table.entries[row]) if entry and ends_of(entry).high]
+    return [(table.name, state) for state, entry in enumerate(table.entries[row]) if entry and entry != _NEVER]

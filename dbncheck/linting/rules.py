@@ -12,6 +12,8 @@ from dbncheck.base.errors import InputError
 from dbncheck.base.names import spell
 from dbncheck.base.text import counted, listing
 from dbncheck.linting.possible import PossibleStates, possible_states, usable_rows
+from dbncheck.model.formulas.reals import Undecided
+from dbncheck.model.formulas.tables import FormulaTable
 from dbncheck.model.rows import distinct_rows, map_rows
 from dbncheck.model.sparse import SparseTable
 from dbncheck.model.tables import OpenRow, Row, Table, UnreadTable
@@ -27,11 +29,13 @@ def linted(model: Model, budget: Budget) -> Lint:
     found, readable, unread = [*_unconnected(model), *_omitted_from_initial(model)], dict[Table, None](), list[str]()
     for table in dict.fromkeys(model.tables.values()):
         try:
-            if isinstance(table, SparseTable) or (model.chain and table.size > limits.TABLE_CELLS):
+            if isinstance(table, FormulaTable) and (table.is_compact or table.names_utilities):
+                _ = table.rescaled  # which finds any setting for which it fails
+            elif isinstance(table, SparseTable) or (model.chain and table.size > limits.TABLE_CELLS):
                 unread.append(table.name)
             elif table.entries and not isinstance(table, TotalTable):
                 readable[table] = None
-        except UnreadTable:
+        except UnreadTable, Undecided:
             unread.append(table.name)
         except InputError as fault:
             found.append(Mistake("broken-table", table.name, fault.message, fault.line or table.position.line or 1))
@@ -79,9 +83,8 @@ def _omitted_from_initial(model: Model) -> Iterator[Mistake]:
 
 def _unreachable(model: Model, name: str, states: list[str]) -> Mistake:
     table = model.find_table(name, model.opening if model.dynamic else 0)
-    message = (
-        f"`{name}` can never be {listing(f'`{state}`' for state in states)}: every row that can be used rules it out"
-    )
+    cause = "no formula yields it" if isinstance(table, FormulaTable) else "every row that can be used rules it out"
+    message = f"`{name}` can never be {listing(f'`{state}`' for state in states)}: {cause}"
     return Mistake("unreachable-state", name, message, (table and table.position.line) or model.lines.get(name) or 1)
 
 
@@ -89,14 +92,15 @@ def _of_table(model: Model, table: Table, possible: PossibleStates, budget: Budg
     rows, name = table.entries, table.name
     if not table.parents:
         return
-    if _is_default(rows[0]) and all(row == rows[0] for row in distinct_rows(rows)):
+    is_formula = isinstance(table, FormulaTable)  # its rows were not typed one by one
+    if not is_formula and _is_default(rows[0]) and all(row == rows[0] for row in distinct_rows(rows)):
         yield _mistake("default-table", table, f"each row of `{name}` is what an editor fills in, so no parent matters")
         return
     used = usable_rows(table, possible)
     unused = [row for row, is_used in zip(rows, used, strict=True) if not is_used]
     in_use = set(distinct_rows(compress(rows, used))) if unused else set()
     wasted = sum(map_rows(lambda row: not (row in in_use or _is_default(row)), unused))
-    if wasted:
+    if wasted and not is_formula:
         causes = listing(
             f"`{parent}`" for parent, _ in table.parents if len(possible[parent]) < len(model.states[parent])
         )
@@ -106,9 +110,15 @@ def _of_table(model: Model, table: Table, possible: PossibleStates, budget: Budg
     for place, (parent, lag) in enumerate(table.parents):
         steps = _steps(table, place)
         label = model.reference(parent, lag, brackets=True) if lag else spell(parent)
-        if steps and all(rows[one] is rows[other] or rows[one] == rows[other] for one, other in steps):
+        if (
+            steps
+            and not table.unknowns
+            and all(rows[one] is rows[other] or rows[one] == rows[other] for one, other in steps)
+        ):
             yield _mistake("ignored-parent", table, f"the table of `{name}` is the same for each state of `{label}`")
-        elif not (table.is_open or slips):  # one slip often shows for several parents
+        elif not (
+            is_formula or table.is_open or slips or table.expressions
+        ):  # one slip often shows for several parents
             slips = _exceptions(table.rows, [pair for pair in steps if used[pair[0]] and used[pair[1]]], budget)
             slips = [] if any(_ends_a_long_list(table, place, row) for _, row in slips) else slips
             if slips:

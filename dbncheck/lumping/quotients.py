@@ -16,6 +16,8 @@ from dbncheck.lumping.networks import Forecasts, NetworkWalk, decided
 from dbncheck.lumping.partitions import Partition, block_count, blocks_of, constrains, merges, row_classes
 from dbncheck.lumping.rows import failures, mean_rows, table_at
 from dbncheck.model.builder import Builder
+from dbncheck.model.formulas.expressions import Expression
+from dbncheck.model.formulas.tables import FormulaTable
 from dbncheck.model.tables import RawRows, Table
 from dbncheck.model.template import Model
 from dbncheck.model.totals import Total, TotalTable
@@ -76,14 +78,16 @@ def quotient(model: Model, partition: Partition, exact: TrueRows) -> Model:
         else:
             builder.step(edge.parent, edge.child, edge.lag, bidirected=edge.bidirected)
 
-    def reader(table: Table, known: Forecasts) -> Callable[[], RawRows] | Total:
+    def reader(table: Table, known: Forecasts) -> Callable[[], RawRows] | Total | Expression:
         if isinstance(table, TotalTable):
             return table.total
         if (
             not any(merges(partition[name]) for name in (table.name, *(parent for parent, _ in table.parents)))
             and not known
         ):
-            return lambda: table.entries  # with any intervals
+            if isinstance(table, FormulaTable):
+                return table.formula
+            return (lambda: table.numbers) if table.unknowns else (lambda: table.entries)  # with any intervals
         return lambda: [
             known[blocks][0] if blocks in known else mean
             for blocks, mean in zip(row_classes(table, partition), mean_rows(table, partition)[0], strict=True)
@@ -96,7 +100,9 @@ def quotient(model: Model, partition: Partition, exact: TrueRows) -> Model:
         if table and needed and name in kept:
             parents = [parent for parent in table.parents if parent[0] in kept]
             builder.table(name, parents, reader(table, exact.get((name, time), {})), time=None if late else time)
-    return replace(builder.build(), decisions_as_drawn=model.decisions_as_drawn)
+    return replace(
+        builder.build(), decisions_as_drawn=model.decisions_as_drawn, parameters=model.parameters, shaping=model.shaping
+    )
 
 
 def _block_names(blocks: list[list[str]]) -> list[str]:

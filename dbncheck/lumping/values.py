@@ -10,26 +10,38 @@ from contextlib import suppress
 
 from dbncheck.base.errors import InputError
 from dbncheck.base.search import reachable
-from dbncheck.lumping.partitions import Partition, block_count, row_classes
+from dbncheck.lumping.partitions import Partition, block_count, merges, row_classes
+from dbncheck.model.formulas.tables import FormulaTable
 from dbncheck.model.tables import Table
 from dbncheck.model.template import Model
-from dbncheck.model.totals import TotalTable, terms_first
+from dbncheck.model.totals import TotalTable, terms_first, worked_out
 from dbncheck.model.unfolding import Node
 
 
 def term_tables(model: Model, utilities: Collection[str]) -> list[Table]:
     """The tables over discrete parents that these are made of."""
     places = ((name, time) for name, time in model.places() if name in utilities)
-    tables = (model.table(term, time) for name, time in places for term in terms_first(model, name, time))
+    tables = (
+        _over_discrete_parents(model, term, time) for name, time in places for term in terms_first(model, name, time)
+    )
     return [table for table in dict.fromkeys(tables) if not isinstance(table, TotalTable)]
+
+
+def _over_discrete_parents(model: Model, name: str, time: int) -> Table:
+    table = model.table(name, time)
+    return worked_out(model, name, time) if isinstance(table, FormulaTable) and table.names_utilities else table
 
 
 def blurred_utility(model: Model, partition: Partition) -> str | None:
     """One that differs within a block."""
     for table in model.tables.values():
+        if isinstance(table, FormulaTable) and (table.is_compact or table.names_utilities or table.unknowns):
+            if table.is_utility and any(merges(partition[parent]) for parent, _ in table.parents):
+                return table.name  # for all that is known
+            continue
         with suppress(InputError):  # a total follows its terms, and an unusable table stays so
             classes = row_classes(table, partition).values() if table.is_utility else ()
-            if any(table.rows[row] != table.rows[rows[0]] for rows in classes for row in rows):
+            if any(table.numbers[row] != table.numbers[rows[0]] for rows in classes for row in rows):
                 return table.name
     return None
 

@@ -14,8 +14,10 @@ from dbncheck.base.names import normal
 from dbncheck.base.source import Position, Source
 from dbncheck.base.text import nearest, shorten
 from dbncheck.model.edges import Edge
+from dbncheck.model.formulas.expressions import Expression, Parent
+from dbncheck.model.formulas.tables import FormulaTable, Intermediates
 from dbncheck.model.links import OPEN_MARKS, OpenLink
-from dbncheck.model.tables import NoStates, Parent, RawRows, Table
+from dbncheck.model.tables import NoStates, RawRows, Table
 from dbncheck.model.template import STEP, Model
 from dbncheck.model.totals import Total, TotalTable
 
@@ -37,6 +39,9 @@ class Builder:
         self._links: dict[tuple[str, str, int, str], OpenLink] = {}
         self.has_initial = self.has_step = False
         self.edges: dict[tuple[object, ...], Edge] = {}
+        self.loop = ""  # the values of the loops that are making what is added now
+        self._loops: dict[tuple[object, ...], str] = {}
+        self._intermediates = Intermediates(), Intermediates()  # for nodes in slices, and for static ones
         self._replaced: set[tuple[str, int]] = set()
         self._cells = Budget(limits.MODEL_CELLS)
         self._tables: dict[tuple[str, int], Table] = {}
@@ -122,7 +127,7 @@ class Builder:
         self,
         name: str,
         parents: str | Sequence[str | Parent],
-        rows: RawRows | Callable[[], RawRows] | Total,
+        rows: RawRows | Callable[[], RawRows] | Total | Expression,
         *,
         time: int | None = 0,
         line: int | None = None,
@@ -133,14 +138,19 @@ class Builder:
         """
         name = self._known(name, line)
         pairs = self._parents(parents, line)
-        key = name, STEP if time is None else time
-        if key in self._tables:
-            raise self.error(f"`{name}` has two tables for the same slice", "remove one", line, name)
+        self.require_no_table(name, time, line)
         position = Position(self.source, line)
+        if isinstance(rows, Expression):
+            shared = self._intermediates[name in self.statics]
+            return self.use(FormulaTable(name, rows, self.states, position, self._cells, self.loop, shared), time=time)
         if isinstance(rows, Total):
             return self.use(TotalTable(name, pairs, self.states, rows, position), time=time)
         read = rows if callable(rows) else partial(list, list(rows))
         return self.use(Table(name, pairs, self.states, read, position, self._cells), time=time)
+
+    def require_no_table(self, name: str, time: int | None, line: int | None) -> None:
+        if (name, STEP if time is None else time) in self._tables:
+            raise self.error(f"`{name}` has two tables or formulas for the same slice", "remove one", line, name)
 
     def table_of(self, name: str, time: int | None) -> Table:
         """The table that was given for a slice, or for the step."""
@@ -202,6 +212,7 @@ class Builder:
             notes=tuple(self.notes),
             links=tuple(links),
             lines=dict(self._lines),
+            loops=self._loops,
             latent=tuple(dict.fromkeys(self.latent)),
         )
         self._refuse_misplaced_links(model)
@@ -239,7 +250,8 @@ class Builder:
             raise self.error(f"`<->` joins `{edge.child}` to itself", "name two different nodes", edge.line)
         if len(self.edges) == limits.EDGES:
             raise self.error(f"more edges than the limit of {limits.EDGES:,}", "split the model", edge.line)
-        self.edges.setdefault(edge.identity, edge)
+        if self.edges.setdefault(identity := edge.identity, edge) is edge and self.loop:
+            self._loops[identity] = self.loop
         return self
 
     def _differing_early_edges(self, step: list[Edge]) -> tuple[list[Edge], set[tuple[str, int]]]:

@@ -7,10 +7,11 @@ from dbncheck.base.errors import InputError
 from dbncheck.base.names import spell
 from dbncheck.base.search import reachable
 from dbncheck.model.edges import Edge
+from dbncheck.model.formulas.text import expression_text
 from dbncheck.model.sparse import FunctionTable
 from dbncheck.model.tables import OpenRow, Table
 from dbncheck.model.template import Model
-from dbncheck.model.totals import TotalTable
+from dbncheck.model.totals import is_total
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,23 @@ def edges_only_in(model: Model, other: Model) -> list[Edge]:
 
 
 def changed_marks(old: Model, new: Model) -> Iterator[str]:
-    """These change no independence, but may change what can be adjusted for, or what a chain's label stands for."""
+    """These change no independence, but may change what can be adjusted for, or what a property's names mean."""
     for label in dict.fromkeys([*old.labels, *new.labels]):
         if _labelled_states(old, label) != _labelled_states(new, label):
             yield f"the label {spell(label)} marks other states"
     if old.equivalence != new.equivalence:
         yield f"the graph was a {old.equivalence or 'single one'}, and is a {new.equivalence or 'single one'}"
+    for name in {**old.parameters, **new.parameters}:
+        was, now = (_definition(model, name) for model in (old, new))
+        if was != now:
+            yield f"the parameter {spell(name)} was {was}, and is {now}"
     for name in new.states:
         if name in old.states and (name in old.latent) != (name in new.latent):
             yield f"{spell(name)} {'became' if name in new.latent else 'is no longer'} latent"
+
+
+def _definition(model: Model, name: str) -> str:
+    return expression_text(model.parameters[name].operands[0]) if name in model.parameters else "not declared"
 
 
 def _labelled_states(model: Model, label: str) -> set[tuple[str, ...]] | None:
@@ -143,8 +152,8 @@ def _changes(old: Model, new: Model, name: str, time: int, slice: int | None) ->
 def _changed_rows(
     old: Model, before: Table, new: Model, after: Table
 ) -> Iterator[tuple[tuple[str, ...], OpenRow, OpenRow]]:
-    if isinstance(before, TotalTable) or isinstance(after, TotalTable):
-        raise InputError("a total has no rows, and is compared as it is written")
+    if any(is_total(table) or table.is_compact or table.unknowns for table in (before, after)):
+        raise InputError("its rows do not say all, or are too many, so it is compared as it is written")
     rows = before.entries
     columns = [0] if after.is_utility else [old.states[before.name].index(state) for state in new.states[after.name]]
     places = [before.parents.index(parent) for parent in after.parents]

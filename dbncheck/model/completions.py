@@ -1,20 +1,23 @@
 """What a model leaves open, and the closed models that fill it in."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from dbncheck.base import limits
 from dbncheck.base.errors import InputError
 from dbncheck.base.names import spell
 from dbncheck.base.source import Position, Source
 from dbncheck.base.text import listing
+from dbncheck.model.formulas.divorcing import is_hidden_name
+from dbncheck.model.formulas.expressions import Parent
+from dbncheck.model.formulas.reals import Interval
 from dbncheck.model.rows import map_rows
-from dbncheck.model.tables import DerivedTable, Parent, Row, Table, ends_of
+from dbncheck.model.tables import DerivedTable, Number, OpenRow, Row, Table, are_rational, ends_of
 from dbncheck.model.template import STEP, Model
 
 _WORDS = "the start of", "the table of", "the intervals of", "the policy of"
@@ -66,8 +69,13 @@ def middles(ranges: Sequence[RowRange]) -> list[Row]:
     return map_rows(lambda row: row.middle, ranges)
 
 
-def as_ranges(rows: Sequence[Row]) -> list[RowRange]:
-    return map_rows(lambda row: RowRange(row, row), rows)
+def as_ranges(rows: Sequence[tuple[Number, ...]]) -> list[RowRange]:
+    """An irrational entry has the range of its bounds."""
+    return map_rows(lambda row: RowRange(*[cast(Row, row)] * 2) if are_rational(row) else _range_of(row), rows)
+
+
+def _range_of(row: OpenRow) -> RowRange:
+    return RowRange.of(*zip(*map(ends_of, row), strict=True))
 
 
 class Openness(Enum):
@@ -120,13 +128,13 @@ def uncertain_tables(model: Model) -> list[UncertainTable]:
 
 def _has_intervals(table: Table) -> bool:
     try:
-        return table.is_open
+        return not (table.is_compact or table.is_utility) and table.is_open
     except InputError:
         return False
 
 
 def _within(table: Table, places: list[int]) -> UncertainTable:
-    rows = tuple(map_rows(lambda row: RowRange.of(*zip(*map(ends_of, row), strict=True)), table.entries))
+    rows = tuple(map_rows(_range_of, table.entries))
     return UncertainTable(table.name, Openness.INTERVALS, tuple(places), table.parents, rows, table.position)
 
 
@@ -191,8 +199,20 @@ def open_parts(model: Model) -> tuple[str, ...]:
     """In words, such as `the policy of Action`."""
     groups: dict[str, dict[str, None]] = {words: {} for words in _WORDS}
     for uncertain in uncertain_tables(model):
-        groups[_words(model, uncertain)][spell(uncertain.name)] = None
+        table = model.tables.get((uncertain.name, uncertain.places[0]))
+        if not (is_hidden_name(uncertain.name) or (table and table.unknowns and not table.is_varied)):
+            groups[_words(model, uncertain)][spell(uncertain.name)] = None
+    groups["the value of"] = dict.fromkeys(map(spell, unknowns_of(model)))
     return tuple(f"{words} {listing(names, 12)}" for words, names in groups.items() if names)
+
+
+def unknowns_of(model: Model, names: Collection[str] | None = None) -> list[str]:
+    """The unknown parameters in the tables of these variables, or of all."""
+    if not model.unknowns:
+        return []
+    tables = {table for (name, _), table in model.tables.items() if names is None or name in names}
+    used = {name for table in tables for name in table.unknowns if isinstance(model.parameter(name), Interval)}
+    return [name for name in model.unknowns if name in used]
 
 
 def _words(model: Model, uncertain: UncertainTable) -> str:

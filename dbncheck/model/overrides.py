@@ -1,13 +1,13 @@
-"""Reading the texts with which a command changes a model: `--do` and `--vary`."""
+"""Reading the texts with which a command changes a model: `--do`, `--vary` and `--set`."""
 
 import re
 from collections.abc import Mapping
 from fractions import Fraction
 
 from dbncheck.base.errors import InputError
-from dbncheck.base.names import Names, as_list, unquoted
+from dbncheck.base.names import Names, as_list, normal, unquoted
 from dbncheck.base.text import shorten
-from dbncheck.model.numbers import exact
+from dbncheck.model.numbers import exact, spell_number
 
 
 def interventions(values: Mapping[str, str | None] | Names) -> dict[str, str | None]:
@@ -35,3 +35,27 @@ def variations(amounts: Names) -> dict[str | None, Fraction]:
         if found.setdefault(unquoted(name) or None, fraction) != fraction:
             raise InputError(f"--vary has two amounts for {f'`{name}`' if name else 'all tables'}", "keep one")
     return found
+
+
+ParameterValues = Mapping[str, object] | Names
+
+
+def parameter_texts(values: ParameterValues) -> dict[str, str]:
+    """The text of each parameter's value. A text by itself is `NAME=VALUE`."""
+    if isinstance(values, Mapping):
+        return {normal(name): _value_text(value) for name, value in values.items()}
+    found: dict[str, str] = {}
+    for text in as_list(values):
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not (name and equals and value):
+            raise InputError(f"`{shorten(text)}` sets no parameter", "write --set p=0.3, or --set 'p=[0.1, 0.2]'")
+        if found.setdefault(normal(unquoted(name)), value) != value:
+            raise InputError(f"--set names `{name}` twice", "keep one of the two")
+    return found
+
+
+def _value_text(value: object) -> str:
+    """A float stands for the decimal that it prints as."""
+    if isinstance(value, tuple | list):
+        return f"[{', '.join(map(_value_text, value))}]"
+    return spell_number(value) if isinstance(value, Fraction) else str(value)

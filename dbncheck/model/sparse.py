@@ -4,15 +4,20 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
+from dbncheck.base import limits
 from dbncheck.base.source import Position
-from dbncheck.model.tables import Parent, RawRows, States, Table
+from dbncheck.model.formulas.expressions import Parent
+from dbncheck.model.rows import distinct_rows, map_rows
+from dbncheck.model.tables import Between, DerivedTable, Number, RawRows, SparseRow, States, Table, dense_row
 
 if TYPE_CHECKING:
     import numpy as np
 
 type Array = np.ndarray[Any, Any]
+
+_MOST_DENSE_CELLS, _FEW_STATES = 2**17, 32
 
 
 class SparseTable(Table):
@@ -28,7 +33,7 @@ class SparseTable(Table):
         states: States,
         places: Array,
         codes: Array,
-        values: list[Fraction],
+        values: Sequence[Number],
         position: Position,
         rescaled: bool = False,
     ) -> None:
@@ -42,12 +47,12 @@ class SparseTable(Table):
 
     @cached_property
     def dense(self) -> Table:
-        table = Table(self.name, self.parents, self._states, self._with_zeros, self.position)
+        table = Table(self.name, self.parents, self.states, self._with_zeros, self.position)
         table._rescaled = self._rescaled
         return table
 
     def _with_zeros(self) -> RawRows:
-        rows = [[Fraction(0)] * self.shape[-1] for _ in range(prod(self.shape[:-1]))]
+        rows: list[list[Number]] = [[Fraction(0)] * self.shape[-1] for _ in range(prod(self.shape[:-1]))]
         for (*setting, state), code in zip(self.places.T.tolist(), self.codes.tolist(), strict=True):
             row = 0
             for own, size in zip(setting, self.shape, strict=False):
@@ -72,3 +77,27 @@ class FunctionTable(SparseTable):
     @cached_property
     def codes(self) -> Array:  # type: ignore[override]
         return self.outcomes * 0
+
+
+def is_sparse(shape: Sequence[int]) -> bool:
+    """Whether a formula's table is too large to be written out with its zeros, as a clock's is."""
+    return shape[-1] > _FEW_STATES and len(shape) > 1 and prod(shape) > _MOST_DENSE_CELLS
+
+
+def table_from_outcomes(
+    name: str, parents: Sequence[Parent], states: States, rows: Sequence[SparseRow], position: Position
+) -> Table:
+    """A sparse one where that pays, and it has no interval."""
+    shape = [len(states[each]) for each in (*(parent for parent, _ in parents), name)]
+    if not is_sparse(shape) or any(isinstance(entry, Between) for row in distinct_rows(rows) for _, entry in row):
+        if prod(shape) > limits.TABLE_CELLS:
+            message = f"with unknown parameters, `{name}` has more cells than the limit of {limits.TABLE_CELLS:,}"
+            raise position.error(message, "give it fewer states")
+        return DerivedTable(name, parents, states, map_rows(lambda row: dense_row(row, shape[-1]), rows), position)
+    import numpy as np
+
+    flat = [number * shape[-1] + state for number, row in enumerate(rows) for state, _ in row]
+    values = distinct_rows(cast(Number, entry) for row in distinct_rows(rows) for _, entry in row)
+    numbers = {id(value): code for code, value in enumerate(values)}
+    codes = np.array([numbers[id(entry)] for row in rows for _, entry in row])
+    return SparseTable(name, parents, states, np.stack(np.unravel_index(flat, shape)), codes, values, position)

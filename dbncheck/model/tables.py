@@ -5,19 +5,34 @@ from fractions import Fraction
 from functools import cached_property, partial
 from itertools import product
 from math import prod
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from dbncheck.base import limits
-from dbncheck.base.budget import Budget, OverBudget
+from dbncheck.base.budget import Budget, OutOfReach, OverBudget
 from dbncheck.base.errors import InputError
 from dbncheck.base.source import Position
 from dbncheck.base.text import counted
 from dbncheck.model.distributions import mended
+from dbncheck.model.formulas.evaluation import constant, distribution
+from dbncheck.model.formulas.expressions import REST, Expression
+from dbncheck.model.formulas.expressions import Parent as Parent
+from dbncheck.model.formulas.reals import (
+    Enclosed,
+    Interval,
+    Irrational,
+    Real,
+    Undecided,
+    Undefined,
+    ends,
+    precision,
+    signs,
+)
+from dbncheck.model.formulas.text import as_expression, expression_text, meaning_text
 from dbncheck.model.numbers import as_number, spell_number
 from dbncheck.model.rows import distinct_rows, map_rows
 
-Parent = tuple[str, int]  # a name and a lag
 Row = tuple[Fraction, ...]
+Number = Fraction | Irrational
 RawRows = Iterable[Sequence[object] | None]  # None stands for a row that the file lacks
 States = Mapping[str, tuple[str, ...]]
 
@@ -41,6 +56,10 @@ class OpenPart(InputError):
     """One number was asked for where the model leaves a choice: an interval, a missing table or a decision."""
 
 
+class NotRational(OutOfReach):
+    """A method needs exact numbers."""
+
+
 class Between(NamedTuple):
     """An interval in place of a table's number."""
 
@@ -51,14 +70,70 @@ class Between(NamedTuple):
         return f"[{spell_number(self.low)}, {spell_number(self.high)}]"
 
 
-OpenRow = tuple[Fraction | Between, ...]
+OpenRow = tuple[Number | Between, ...]
+SparseRow = tuple[tuple[int, Number | Between], ...]  # the states that are possible, each with its entry
+
+_ZERO, _ONE = Fraction(0), Fraction(1)
 
 
-def ends_of(entry: Fraction | Between) -> Between:
+def ends_of(entry: Number | Between) -> Between:
+    if isinstance(entry, Irrational):
+        return Between(*map(Fraction, ends(entry)))
     return entry if isinstance(entry, Between) else Between(entry, entry)
 
 
-def spell_entry(entry: Fraction | Between) -> str:
+def are_rational(numbers: Iterable[Number]) -> bool:
+    return not any(isinstance(number, Irrational) for number in numbers)
+
+
+def rationals(numbers: Sequence[Number]) -> Sequence[Fraction]:
+    if not are_rational(numbers):
+        raise NotRational("that takes exact numbers, and an entry of a table is irrational")
+    return cast(Sequence[Fraction], numbers)
+
+
+def as_entry(number: Real, most: int | None = None) -> Number | Between:
+    """What depends on unknown parameters becomes an interval. `most` is a bound that it is known to keep."""
+    if isinstance(number, Interval):
+        return Between(Fraction(number.low), Fraction(number.high if most is None else min(number.high, most)))
+    if isinstance(number, Irrational):
+        return Fraction(0) if most is None and signs(number) == range(1) else number
+    return number if isinstance(number, Fraction) else _ONE if number == 1 else Fraction(number)
+
+
+def dense_row(row: SparseRow, width: int) -> OpenRow:
+    """A utility has no states, and one number."""
+    entries: list[Number | Between] = [_ZERO] * max(1, width)
+    for state, entry in row:
+        entries[state] = entry
+    return tuple(entries)
+
+
+def has_formulas(row: Sequence[object]) -> bool:
+    """Then all its entries are expressions, or pairs of them."""
+    return any(isinstance(entry[0] if isinstance(entry, tuple) and entry else entry, Expression) for entry in row[:1])
+
+
+def _comparable(entry: object) -> object:
+    if isinstance(entry, tuple):
+        return tuple(map(_comparable, entry))
+    return meaning_text(entry) if isinstance(entry, Expression) else entry
+
+
+def _with_rest(given: list[Any], rest: int | None) -> tuple[object, ...]:
+    """For a row with intervals."""
+    pairs = [entry if isinstance(entry, tuple) else (entry, entry) for entry in given]
+    if any(isinstance(end, Enclosed) for pair in pairs for end in pair):
+        raise Undefined("beside an interval, an entry is irrational or unknown", "give it an interval of its own")
+    if rest is not None:
+        lows, highs = zip(*pairs, strict=True)
+        pairs.insert(rest, (max(0, 1 - sum(highs)), max(0, 1 - sum(lows))))
+    return tuple(Fraction(low) if low == high else (Fraction(low), Fraction(high)) for low, high in pairs)
+
+
+def spell_entry(entry: Number | Between) -> str:
+    if isinstance(entry, Irrational):
+        return expression_text(as_expression(entry))
     return str(entry) if isinstance(entry, Between) else spell_number(entry)
 
 
@@ -124,7 +199,7 @@ def unread(kind: str, definition: str | None = None) -> RawRows:
 
 
 def point_mass(index: int, width: int) -> Row:
-    return tuple(Fraction(state == index) for state in range(width))
+    return (_ZERO,) * index + (_ONE,) + (_ZERO,) * (width - index - 1)
 
 
 class Table:
@@ -132,6 +207,8 @@ class Table:
 
     A variable with no states is a utility, and each of its rows is one number.
     """
+
+    may_have_formulas = False  # a reader says so, and no other table is searched for them
 
     def __init__(
         self,
@@ -145,12 +222,13 @@ class Table:
         """`cells` counts for all the tables of a model, since a few rows with `*` can stand for millions."""
         self.name, self.parents, self.position = name, tuple(parents), position
         self._rescaled = False
-        self._states, self._read, self._cells = states, read, cells
+        self._original: Table | None = None  # of one that is varied
+        self.states, self._read, self._cells = states, read, cells
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
         """The number of states of each parent, then of the variable itself."""
-        return (*(len(self._states[parent]) for parent, _ in self.parents), len(self._states[self.name]))
+        return (*(len(self.states[parent]) for parent, _ in self.parents), len(self.states[self.name]))
 
     @property
     def is_utility(self) -> bool:
@@ -163,15 +241,22 @@ class Table:
 
     def settings(self) -> Iterable[tuple[str, ...]]:
         """The parents' states, row by row."""
-        return product(*(self._states[parent] for parent, _ in self.parents))
+        return product(*(self.states[parent] for parent, _ in self.parents))
 
     @cached_property
     def rows(self) -> list[Row]:
+        """The entries of a table that has only rationals. Raises OutOfReach for an irrational one."""
+        for row in distinct_rows(self.numbers):
+            rationals(row)
+        return cast(list[Row], self.numbers)
+
+    @cached_property
+    def numbers(self) -> list[tuple[Number, ...]]:
         """The entries of a table that has no interval."""
         if self.is_open:
-            hint = "this needs one number for each entry: drop --vary, or replace the intervals"
+            hint = "this needs one number for each entry: drop --vary, or replace the intervals and ranges"
             raise self.position.error(f"the table of `{self.name}` has intervals", hint).as_a(OpenPart)
-        return cast(list[Row], self.entries)
+        return cast(list[tuple[Number, ...]], self.entries)
 
     @cached_property
     def is_open(self) -> bool:
@@ -185,7 +270,7 @@ class Table:
         """
         try:
             return self._checked_rows()
-        except OpenPart:
+        except OpenPart, Undefined, Undecided:
             raise
         except InputError as fault:
             preamble = f"the table of `{self.name}` cannot be used: "  # a varied table has it from the original
@@ -194,6 +279,37 @@ class Table:
                 raise InputError(message, fault.hint, fault.file, fault.line, fault.column, fault.excerpt) from None
             hint = fault.hint or "correct it; `dsep` and `reaches` need no tables"
             raise self.position.error(message, hint).as_a(type(fault)) from None
+
+    @property
+    def is_compact(self) -> bool:
+        """Whether it is a formula that is never written out as rows, unless a command needs them."""
+        return False
+
+    @property
+    def expressions(self) -> list[Expression]:
+        """The formulas among its entries."""
+        if self._original:
+            return self._original.expressions
+        if not self.may_have_formulas:
+            return []
+        try:
+            entries = [entry for row in distinct_rows(self.written_rows()) for entry in row or ()]
+        except InputError:
+            return []
+        parts = (part for entry in entries for part in (entry if isinstance(entry, tuple) else [entry]))
+        return [part for part in parts if isinstance(part, Expression)]
+
+    @property
+    def unknowns(self) -> list[str]:
+        """The unknown parameters that it depends on."""
+        return [name for each in self.expressions for name in each.names_of("unknown")]
+
+    def written_rows(self) -> RawRows:
+        return self._read() if prod(self.shape[:-1]) <= limits.TABLE_CELLS else ()
+
+    @property
+    def is_varied(self) -> bool:
+        return self._original is not None
 
     @property
     def rescaled(self) -> bool:
@@ -205,7 +321,7 @@ class Table:
         if prod(self.shape[:-1]) > limits.TABLE_CELLS:
             return None
         try:
-            return [row and list(row) for row in self._read()]
+            return [row and list(map(_comparable, row)) for row in self._read()]
         except UnreadTable as fault:
             return fault.definition
         except InputError:
@@ -219,23 +335,27 @@ class Table:
         strides = {parent: prod(self.shape[position + 1 : -1]) for position, parent in enumerate(self.parents)}
         places = [0]
         for parent in parents:
-            states = range(len(self._states[parent[0]]))
+            states = range(len(self.states[parent[0]]))
             places = [place + state * strides.get(parent, 0) for place in places for state in states]
         return places
 
     def varied(self, fraction: Fraction) -> Table:
         """With each probability other than 0 and 1 free to differ by this fraction of itself."""
 
-        def widened(entry: Fraction | Between) -> Fraction | Between:
+        def widened(entry: Number | Between) -> Number | Between:
             low, high = ends_of(entry)
             return entry if entry in (0, 1) else Between(low * (1 - fraction), min(Fraction(1), high * (1 + fraction)))
 
         def read() -> RawRows:
             return map_rows(lambda row: tuple(map(widened, row)), self.entries)
 
-        return Table(self.name, self.parents, self._states, read, self.position) if fraction else self
+        if not fraction:
+            return self
+        table = Table(self.name, self.parents, self.states, read, self.position)
+        table._original = self
+        return table
 
-    def _checked_rows(self) -> list[OpenRow]:
+    def _require_room(self) -> None:
         if not all(self.shape[:-1]):
             unread(f"a table with a parent that has no states, such as `{self.parents[self.shape.index(0)][0]}`")
         if self.size > limits.TABLE_CELLS:
@@ -248,6 +368,9 @@ class Table:
             self._cells = cells
             message = f"the tables have more cells in all than the limit of {limits.MODEL_CELLS:,}"
             raise InputError(message, "give them fewer parents") from None
+
+    def _checked_rows(self) -> list[OpenRow]:
+        self._require_room()
         written, expected = list(self._read()), prod(self.shape[:-1])
         if len(written) != expected:
             raise InputError(f"it has {counted(len(written), 'row')}, and needs {expected:,}")
@@ -263,6 +386,10 @@ class Table:
         return rows
 
     def _checked_row(self, raw: tuple[object, ...], setting: tuple[str, ...]) -> OpenRow:
+        if any(isinstance(entry, Irrational) for entry in raw):  # only a checked table has one
+            return cast(OpenRow, raw)
+        if has_formulas(raw):
+            return self._worked_out(raw, setting)
         if any(isinstance(entry, tuple | list) for entry in raw):
             return self._checked_intervals(raw, setting)
         row = tuple(map(as_number, raw))
@@ -277,16 +404,40 @@ class Table:
         self._rescaled |= was_mended
         return row
 
+    def _worked_out(self, raw: tuple[Any, ...], setting: tuple[str, ...]) -> OpenRow:
+        """A row of formulas is exact as it stands, so it is never rescaled."""
+        label, rest = self._label(setting), raw.index(REST) if REST in raw else None
+        if len(raw) != max(1, self.shape[-1]) or raw.count(REST) > (not self.is_utility):
+            hint = "give a utility one number, and any other variable one for each state, with `rest` once at most"
+            raise InputError(f"{label} has {counted(len(raw), 'entry', 'entries')}, or a `rest` too many", hint)
+        try:
+            with precision():
+                given: list[Any] = [
+                    tuple(map(constant, entry)) if isinstance(entry, tuple) else constant(entry)
+                    for entry in raw
+                    if entry is not REST
+                ]
+                if any(isinstance(entry, tuple) for entry in given):
+                    return self._checked_intervals(_with_rest(given, rest), setting)
+                if self.is_utility:
+                    return (as_entry(given[0]),)
+                found = distribution(list(range(len(raw))), given, rest)
+                entries = (as_entry(each, most=1) for each in found.probabilities)
+                return dense_row(tuple(zip(found.keys, entries, strict=True)), len(raw))
+        except (Undefined, Undecided) as fault:
+            message = f"the table of `{self.name}` cannot be used, in {label}: {fault.message}"
+            raise self.position.error(message, fault.hint).as_a(type(fault)) from None
+
     def _checked_intervals(self, raw: tuple[object, ...], setting: tuple[str, ...]) -> OpenRow:
         row, label = tuple(map(_as_entry, raw)), self._label(setting)
         if self.is_utility:
             raise InputError(f"{label} has an interval, which a utility cannot", "give it the number that is worst")
         if len(row) != self.shape[-1]:
             raise InputError(f"{label} has {counted(len(row), 'entry', 'entries')} for {self.shape[-1]} states")
-        ends = list(map(ends_of, row))
-        if not all(0 <= low <= high <= 1 for low, high in ends):
+        ranges = list(map(ends_of, row))
+        if not all(0 <= low <= high <= 1 for low, high in ranges):
             raise InputError(f"{label} has an interval that is reversed, or outside 0 to 1", "write [0.9, 0.99]")
-        if not sum(low for low, _ in ends) <= 1 <= sum(high for _, high in ends):
+        if not sum(low for low, _ in ranges) <= 1 <= sum(high for _, high in ranges):
             raise InputError(f"no choice within the intervals of {label} sums to 1", "widen them")
         return row
 

@@ -1,22 +1,27 @@
 """A template: the first slice, and the step that makes every later one."""
 
+import builtins
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import Any, NamedTuple, Self
+from operator import methodcaller
+from typing import Any, NamedTuple, Self, cast
 
 from dbncheck.base.display import Shown
 from dbncheck.base.errors import InputError
-from dbncheck.base.names import Names, normal, spell
+from dbncheck.base.names import Names, as_list, normal, spell
 from dbncheck.base.search import reachable
 from dbncheck.base.source import File, Position, Source
-from dbncheck.base.text import listing, nearest
+from dbncheck.base.text import listing, nearest, shorten
 from dbncheck.model.edges import Edge
+from dbncheck.model.formulas.evaluation import constant
+from dbncheck.model.formulas.expressions import Expression, Parent
+from dbncheck.model.formulas.reals import Interval, Irrational, Real
 from dbncheck.model.links import BACKWARD, EQUIVALENCE_CLASSES, FORWARD, OpenLink
-from dbncheck.model.overrides import interventions, variations
+from dbncheck.model.overrides import ParameterValues, interventions, parameter_texts, variations
 from dbncheck.model.runs import Run
-from dbncheck.model.tables import NoStates, OpenPart, Parent, RawRows, States, Table, point_mass
+from dbncheck.model.tables import NoStates, OpenPart, RawRows, States, Table, point_mass
 from dbncheck.model.unfolding import Unfolding
 
 STEP = -2  # in place of a slice number: the table of every slice that has none of its own
@@ -66,6 +71,10 @@ class Model(Shown):
     chain: Model | None = None  # the same process with one variable for its whole state, as a `.tra` file lists it
     lost_labels: tuple[str, ...] = ()  # those of a chain before a change, which may have dropped the chain
     averaged: tuple[str, ...] = ()  # utilities that hold, in each state, the mean reward of the transition out of it
+    parameters: Mapping[str, Expression] = field(default_factory=dict)
+    shaping: frozenset[str] = frozenset()  # the parameters on which variables, states or edges depend
+    reread: Callable[[Mapping[str, str]], Model] | None = None  # makes it again, with these texts for parameters
+    loops: Mapping[tuple[object, ...], str] = field(default_factory=dict)  # their values, by the edges that they made
     shared: SharedSpecs = field(default_factory=SharedSpecs)
     unfolding: Unfolding = field(init=False)
 
@@ -191,7 +200,7 @@ class Model(Shown):
         edges = self.unfolding.edges_into(self.unfolding.node(name, time))
         return [(edge.parent, edge.lag) for edge in edges]
 
-    def possible_ancestors(self, names: Iterable[str]) -> set[str]:
+    def possible_ancestors(self, names: Iterable[str]) -> builtins.set[str]:
         """The variables that are ancestors of these, or are among them, in some orientation of the links."""
         ways = [(link, way) for link in self.links for way in (FORWARD, BACKWARD) if way == FORWARD or link.reversible]
         parents: dict[str, list[str]] = {}
@@ -232,9 +241,61 @@ class Model(Shown):
             return False
         return all(self.states[each] for each in (name, *(parent for parent, _ in self.parents(name, time))))
 
+    def set(self, values: ParameterValues) -> Self:
+        """Give some parameters other values: a number, a pair for a range, or a text.
+
+        Those derived from them follow.
+        """
+        texts = parameter_texts(values)
+        self.require_parameters(texts)
+        if not texts:
+            return self
+        if self.reread is None:
+            raise self.error("this model was derived from another, so its parameters are fixed", "set them first")
+        model = self.reread(texts)
+        if self.observed and any(model.states.get(name) != self.states[name] for name in self.observed.names):
+            raise self.error("this changes the states of a variable that is recorded", "set the parameter by itself")
+        kept = {"observed": self.observed, "shared": self.shared, "decisions_as_drawn": self.decisions_as_drawn}
+        return cast(Self, replace(model, **cast(Any, kept)))
+
+    def _then(self, change: Callable[[Model], Model]) -> Callable[[Mapping[str, str]], Model] | None:
+        return self.reread and partial(_changed, self.reread, change)
+
+    def require_parameters(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.parameters:
+                hint = nearest(name, self.parameters) if self.parameters else "this model has none"
+                hint = f"it is a variable; use --do '{name}=STATE'" if name in self.states else hint
+                raise self.error(f"unknown parameter `{shorten(name)}`", hint)
+
+    def parameter(self, name: str) -> Real:
+        """Its value, or its range if that is unknown."""
+        try:
+            return cast(Real, constant(self.parameters[name]))
+        except InputError as fault:
+            raise self.error(f"the parameter `{name}` has no value: {fault.message}", fault.hint) from None
+
+    @cached_property
+    def unknowns(self) -> list[str]:
+        """The parameters that are given as ranges."""
+        return [name for name, each in self.parameters.items() if each.operands[0].operator == "unknown"]
+
+    def _range_round(self, name: str, fraction: Fraction) -> tuple[Fraction, Fraction]:
+        if isinstance(value := self.parameter(name), Interval):
+            raise self.error(f"`{name}` has a range already, so it cannot be varied", "widen that with --set")
+        centre = Fraction(repr(float(value)) if isinstance(value, Irrational) else value)
+        return centre - abs(centre) * fraction, centre + abs(centre) * fraction
+
     def vary(self, amounts: Names) -> Self:
-        """Let each probability differ by a fraction of itself. An amount is `5%`, or `Wear=5%` for one variable."""
-        fractions = {name and self.known(name): fraction for name, fraction in variations(amounts).items()}
+        """Let each probability differ by a fraction of itself: `5%`; or `Wear=5%`, for one variable or parameter."""
+        fractions = variations(amounts)
+        ranges = {
+            name: self._range_round(name, own) for name, own in fractions.items() if name and name in self.parameters
+        }
+        if ranges:
+            others = [text for text in as_list(amounts) if not any(name in ranges for name in variations(text))]
+            return self.set(ranges).vary(others) if others else self.set(ranges)
+        fractions = {name and self.known(name): fraction for name, fraction in fractions.items()}
         distributions = {key: table for key, table in self.tables.items() if self.states[key[0]]}
         for name in fractions:
             if not any(name in (None, key[0]) for key in distributions):
@@ -249,6 +310,7 @@ class Model(Shown):
         return replace(
             self,
             tables=tables,
+            reread=self._then(methodcaller("vary", as_list(amounts))),
             lost_labels=(*self.lost_labels, *self.labels),
             chain=self._changed_chain(lambda chain: replace(chain, tables={**chain.tables, **tables})),
         )
@@ -277,6 +339,7 @@ class Model(Shown):
         return replace(
             self.part(self.states, [edge for edge in self.edges if not edge.is_cut_by(cut)], tables),
             intervened=self.intervened.union(cut),
+            reread=self._then(methodcaller("do", cut)),
             lost_labels=(*self.lost_labels, *self.labels),
             chain=self._changed_chain(lambda chain: chain.do(cut)) if cut else self.chain,
             omitted_from_initial=tuple(name for name in self.omitted_from_initial if name not in cut),
@@ -297,6 +360,13 @@ class Model(Shown):
     def numbered(self, name: str, time: int) -> str:
         """A node of an early slice, as a .dbn file writes it."""
         return spell(name) if name in self.is_static else f"{spell(name)}[{time}]"
+
+    def references(self, lagged: Sequence[Parent], time: int) -> list[str]:
+        """The nodes of one statement about a slice, or about the step, as a .dbn file writes them."""
+        if time == STEP:
+            brackets = any(lag > 1 for _, lag in lagged)
+            return [self.reference(name, lag, brackets) for name, lag in lagged]
+        return [self.numbered(name, time - lag) if time else spell(name) for name, lag in lagged]
 
     def link_statement(self, link: OpenLink, way: str = "") -> str:
         """As it is drawn, or taken one way."""
@@ -377,6 +447,12 @@ class Model(Shown):
         variables, static = (*self.variables, *variables), (*self.static, *static)
         states = {name: self.states.get(name, ()) for name in variables + static}
         return replace(self, variables=variables, static=static, states=states, tables={}, **_blocks(list(edges)))
+
+
+def _changed(
+    reread: Callable[[Mapping[str, str]], Model], change: Callable[[Model], Model], texts: Mapping[str, str]
+) -> Model:
+    return change(reread(texts))
 
 
 def _blocks(edges: list[Edge]) -> dict[str, Any]:

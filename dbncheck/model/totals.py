@@ -1,23 +1,25 @@
 """Utilities that add or multiply other utilities. The graph has them as drawn; numbers need them worked out."""
 
 from collections.abc import Sequence
-from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from graphlib import TopologicalSorter
-from math import prod
-from operator import add, mul
-from typing import NamedTuple
+from itertools import product
+from typing import Any, NamedTuple
 
-from dbncheck.base import limits
 from dbncheck.base.errors import InputError
 from dbncheck.base.search import reachable
 from dbncheck.base.source import Position
 from dbncheck.base.text import counted
+from dbncheck.model.formulas.arithmetic import joined
+from dbncheck.model.formulas.evaluation import state_values
+from dbncheck.model.formulas.expressions import Expression, Parent, applied, expression, literal, node
+from dbncheck.model.formulas.reals import Interval, Real
+from dbncheck.model.formulas.tables import FormulaTable
 from dbncheck.model.numbers import exact
-from dbncheck.model.tables import DerivedTable, OpenRow, Parent, Row, States, Table, unread
+from dbncheck.model.tables import Between, Number, OpenRow, States, Table, unread
 from dbncheck.model.template import Model
 
-_MOST_BITS = 10 * limits.DIGITS  # products of products could double their digits at each level
+_DEEPEST, _LARGEST = 50, 1000  # of a formula that stands in another; its parts, for each parent
 
 
 class Total(NamedTuple):
@@ -39,7 +41,7 @@ class TotalTable(Table):
         self.total = total
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def numbers(self) -> list[tuple[Number, ...]]:
         raise self.position.error(f"`{self.name}` is a total of other utilities", "only `mean` and .dbn take one")
 
     def _checked_rows(self) -> list[OpenRow]:
@@ -53,20 +55,57 @@ class TotalTable(Table):
         return [tuple(map(exact, self.total.weights))]
 
 
-def worked_out(model: Model, name: str, time: int) -> Table:
-    """A utility's table over discrete parents."""
-    tables: dict[str, Table] = {}
-    for term in terms_first(model, name, time):
-        table = model.table(term, time)
-        if isinstance(table, TotalTable):
-            table = _combined(model.states, table, [tables[parent] for parent, _ in table.parents])
-        reads_slice_0 = term in model.is_static and any(each not in model.is_static for each, _ in table.parents)
+def is_total(table: Table) -> bool:
+    return isinstance(table, TotalTable) or (isinstance(table, FormulaTable) and table.names_utilities)
+
+
+class _Values:
+    """A utility's table, as a function of its parents' values."""
+
+    def __init__(self, table: Table, states: States) -> None:
+        settings = product(*(state_values(states[parent]) for parent, _ in table.parents))
+        self._values = dict(zip(settings, table.entries, strict=True))
+
+    def value_at(self, values: Sequence[Any]) -> Real:
+        [entry] = self._values[tuple(values)]
+        return Interval("unknown", (("entry", id(entry)),), *entry) if isinstance(entry, Between) else entry
+
+
+def worked_out(model: Model, name: str, time: int) -> FormulaTable:
+    """A total as one formula over discrete parents."""
+    tables = tuple(model.table(term, time) for term in terms_first(model, name, time))
+    for table in tables:
+        reads_slice_0 = table.name in model.is_static and any(each not in model.is_static for each, _ in table.parents)
         if reads_slice_0 and name not in model.is_static:
-            raise table.position.error(
-                f"`{name}` adds `{term}` in every slice, and that reads slice 0", "sum them apart"
-            )
-        tables[term] = table
-    return tables[name]
+            message = f"`{name}` adds `{table.name}` in every slice, and that reads slice 0"
+            raise table.position.error(message, "sum them apart")
+    return _substituted(tables)
+
+
+@lru_cache(maxsize=64)
+def _substituted(tables: tuple[Table, ...]) -> FormulaTable:
+    formulas: dict[Parent, Expression] = {}
+    for table in tables:
+        own = _formula(table).rewritten(
+            lambda part: formulas.get(part.label, part) if part.operator == "node" else part
+        )
+        if own.depth > _DEEPEST or own.size > _LARGEST * (
+            1 + len(own.parents)
+        ):  # totals of totals would grow without end
+            values = _Values(FormulaTable(table.name, own, table.states, table.position), table.states)
+            own = expression("table", map(node, own.parents), values)
+        formulas[table.name, 0] = own
+    return FormulaTable(table.name, own, table.states, table.position)
+
+
+def _formula(table: Table) -> Expression:
+    if isinstance(table, FormulaTable):
+        return table.formula
+    if not isinstance(table, TotalTable):
+        return expression("table", map(node, table.parents), _Values(table, table.states))
+    weighted = zip(table.total.weights, table.parents, strict=True)
+    terms = [applied("*", literal(exact(weight)), node(parent)) for weight, parent in weighted]
+    return joined("*" if table.total.multiplies else "+", terms)
 
 
 def terms_first(model: Model, name: str, time: int) -> list[str]:
@@ -75,24 +114,13 @@ def terms_first(model: Model, name: str, time: int) -> list[str]:
 
     def terms(total: str) -> list[str]:
         table = model.table(total, time)
-        found = [parent for parent, _ in table.parents] if isinstance(table, TotalTable) and table.entries else []
+        found = (
+            [parent for parent, _ in table.parents if not model.states[parent]]
+            if is_total(table) and (isinstance(table, FormulaTable) or table.entries)
+            else []
+        )
         order.add(total, *found)
         return found
 
     reachable([name], terms)
     return list(order.static_order())
-
-
-def _combined(states: States, table: TotalTable, terms: list[Table]) -> Table:
-    parents = list(dict.fromkeys(parent for term in terms for parent in term.parents))
-    count, combine = prod(len(states[name]) for name, _ in parents), mul if table.total.multiplies else add
-    if count * len(terms) > limits.TABLE_CELLS:
-        message = f"the terms of `{table.name}` need more cells together than the limit of {limits.TABLE_CELLS:,}"
-        raise table.position.error(message, "name the terms themselves, as in `mean({A, B})`")
-    results = [Fraction(table.total.multiplies)] * count
-    for weight, term in zip(map(exact, table.total.weights), terms, strict=True):
-        values = [weight * value for (value,) in term.ordered_rows(parents)]
-        results = list(map(combine, results, values, strict=False))
-        if max(max(each.numerator.bit_length(), each.denominator.bit_length()) for each in results) > _MOST_BITS:
-            raise table.position.error(f"the values of `{table.name}` have too many digits", "round those of its terms")
-    return DerivedTable(table.name, parents, states, [(result,) for result in results], table.position)

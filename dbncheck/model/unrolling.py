@@ -1,6 +1,6 @@
 """The first slices of a template, as a plain network."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -8,8 +8,12 @@ from dbncheck.base import limits
 from dbncheck.base.source import Source
 from dbncheck.model.builder import Builder
 from dbncheck.model.edges import Edge
+from dbncheck.model.formulas.expressions import Expression
+from dbncheck.model.formulas.expressions import node as node_of
+from dbncheck.model.formulas.tables import FormulaTable
+from dbncheck.model.tables import RawRows, Table
 from dbncheck.model.template import Model
-from dbncheck.model.totals import TotalTable
+from dbncheck.model.totals import Total, TotalTable
 
 Place = tuple[str, int | None]  # a variable and its slice, which is None for a static one
 
@@ -59,7 +63,20 @@ def unrolled(model: Model, slices: int, pattern: str = "{name}_{t}", *, all_term
     for name, time in nodes:
         if table := model.find_table(name, time or 0):
             parents = [label(place(model, parent, (time or 0) - lag)) for parent, lag in table.parents]
-            rows = table.total if isinstance(table, TotalTable) else partial(getattr, table, "rows")
-            builder.table(label((name, time)), parents, rows, line=table.position.line)
+            builder.table(label((name, time)), parents, _rows(table, parents), line=table.position.line)
     builder.latent += (label(node) for node in nodes if node[0] in model.latent)
-    return replace(builder.build(), equivalence=model.equivalence, decisions_as_drawn=model.decisions_as_drawn)
+    return replace(
+        builder.build(),
+        equivalence=model.equivalence,
+        decisions_as_drawn=model.decisions_as_drawn,
+        parameters=model.parameters,
+        shaping=model.shaping,
+    )
+
+
+def _rows(table: Table, parents: list[str]) -> Callable[[], RawRows] | Total | Expression:
+    """Parameters are shared by all slices. Intervals would not be, so they are refused."""
+    if isinstance(table, FormulaTable):
+        names = {old: node_of((new, 0)) for old, new in zip(table.parents, parents, strict=True)}
+        return table.formula.rewritten(lambda part: names[part.label] if part.operator == "node" else part)
+    return table.total if isinstance(table, TotalTable) else partial(getattr, table, "numbers")

@@ -5,6 +5,8 @@ from typing import Any
 
 from dbncheck.base.names import spell
 from dbncheck.base.text import capped, counted, indented, listing
+from dbncheck.model.formulas.tables import FormulaTable
+from dbncheck.model.formulas.text import expression_text
 from dbncheck.model.template import Model
 from dbncheck.reports.openness import open_lines
 from dbncheck.results.models import Info
@@ -46,9 +48,33 @@ def structure_lines(model: Model, most: int = _MOST) -> Iterator[str]:
         yield from (f"  {model.statement(edge)}" for edge in edges[:most])
         if 0 < most < len(edges):
             yield f"  and {len(edges) - most:,} more; `info --format json` lists them all"
+    if model.parameters:
+        yield f"parameters ({len(model.parameters):,}): {listing(_parameters(model), _MOST)}"
+    if formulas := _formulas(model):
+        yield f"formulas: {len(formulas):,}"
+        lines = (
+            f"{model.file}:{each['line']}  {each['node']} reads {listing(each['parents'], 40) or 'no variable'}"
+            for each in formulas
+        )
+        yield from indented(capped(lines, most, "and {} more"))
     if model.links:
         yield f"with no direction: {counted(len(model.links), 'link')}"
         yield from indented(capped(map(model.link_statement, model.links), most, "and {} more"))
+
+
+def _parameters(model: Model) -> list[str]:
+    return [f"{spell(name)} = {expression_text(each.operands[0])}" for name, each in model.parameters.items()]
+
+
+def _formulas(model: Model) -> list[dict[str, Any]]:
+    """Each with its parents, so that a wrong prime or a glob that is too wide shows."""
+    found = {}
+    for (name, time), table in sorted(model.tables.items(), key=lambda item: item[1].position.line or 0):
+        if isinstance(table, FormulaTable):
+            in_one_slice = model.tables.get((name, 0)) is table
+            node, *parents = model.references([(name, 0), *table.parents], 0 if in_one_slice else time)
+            found[table] = {"variable": name, "node": node, "parents": parents, "line": table.position.line}
+    return list(found.values())
 
 
 def info_lines(info: Info) -> Iterator[str]:
@@ -79,6 +105,8 @@ def info_json(info: Info) -> dict[str, Any]:
         "equivalence_class": model.equivalence,
         "latent": model.latent,
         "labels": model.labels,
+        "parameters": {name: expression_text(each.operands[0]) for name, each in model.parameters.items()},
+        "formulas": _formulas(model),
         "tables": info.tables,
         "table_problems": info.table_problems,
         "rescaled": info.rescaled,

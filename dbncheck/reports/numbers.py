@@ -8,8 +8,9 @@ from math import isinf
 from typing import Any
 
 from dbncheck.base.text import capped, indented, listing
+from dbncheck.model.formulas.reals import Irrational
 from dbncheck.model.numbers import spell_number
-from dbncheck.model.tables import Between
+from dbncheck.model.tables import Between, Number
 from dbncheck.results.verification import Numbers, Story
 
 _LONGEST_BITS, _MOST_CHANGES = 64, 30
@@ -23,7 +24,9 @@ def number_text(number: Fraction, digits: int = 9) -> str:
     return f"≈{_rounded(number, Context(prec=digits)):g}"
 
 
-def entry_text(entry: Fraction | Between) -> str:
+def entry_text(entry: Number | Between) -> str:
+    if isinstance(entry, Irrational):
+        return f"≈{float(entry):.12g}"
     return (
         f"[{number_text(entry.low)}, {number_text(entry.high)}]" if isinstance(entry, Between) else number_text(entry)
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 from dbncheck.base.names import spell
 from dbncheck.base.text import capped, indented
+from dbncheck.model.numbers import spell_number
 from dbncheck.model.template import Model
 from dbncheck.reports.numbers import assignment_text, digits_text, number_text
 from dbncheck.results.traces import Effect
@@ -29,6 +30,9 @@ def bounds_text(lower: float, upper: float) -> str:
 
 
 def chosen_lines(model: Model, witness: Witness) -> Iterator[str]:
+    if witness.parameters:
+        values = {name: spell_number(value) for name, value in witness.parameters.items()}
+        yield f"it fails with {assignment_text(values)}"
     if witness.orientations:
         yield "it fails with these orientations:"
         lines = (_oriented_line(model, each) for each in witness.orientations)

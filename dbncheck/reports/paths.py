@@ -63,6 +63,8 @@ def edge_line(model: Model, edge: Edge) -> str:
     text = model.statement(edge)
     if edge.line:
         text = f"{model.file}:{edge.line}  {text}"
+    if loop := model.loops.get(edge.identity) or model.loops.get(edge._replace(initial=False).identity):
+        text += f"  (with {loop})"
     if edge.initial and model.dynamic and edge.child not in model.is_static:
         text += "  (in slice 0)"
     return text

@@ -1,11 +1,12 @@
 """The report of `trace`, as text and as JSON."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
-from math import isfinite, lcm
+from dataclasses import asdict
+from itertools import chain, count
+from math import inf, isfinite, lcm
 from typing import Any
 
-from dbncheck.base.text import counted, indented
+from dbncheck.base.text import capped, counted, indented, shorten
 from dbncheck.base.verdicts import letter
 from dbncheck.reports.numbers import assignment_text, digits_text, number_json
 from dbncheck.reports.openness import bounds_text, effect_json, effect_lines, open_lines
@@ -13,8 +14,8 @@ from dbncheck.reports.timelines import VERBS, residues, timeline
 from dbncheck.results.traces import Curve, Point, Quantity, Sensitivity, StateSequence
 from dbncheck.temporal.trace import Trace
 
-_SHOWN_LETTERS = 70
-_IMPOSSIBLE = "undefined: the condition is impossible, or a range is still empty"
+_SHOWN_LETTERS, _MOST_PARAMETERS = 70, 30
+_IMPOSSIBLE = "undefined: the condition is impossible, a range is still empty, or a divisor is 0"
 
 
 def trace_lines(atom: str, trace: Trace, dynamic: bool) -> Iterator[str]:
@@ -41,8 +42,8 @@ def value_line(atom: str, time: int, value: bool | None) -> str:
 
 def quantity_lines(quantity: Quantity) -> Iterator[str]:
     if quantity.rows:
-        yield f"{quantity.subject.quantity}  at t={quantity.time}"
-        yield from indented(f"{_setting_text(row.given)}  {_number_text(row)}" for row in quantity.rows)
+        yield f"{quantity.subject.quantity}  {_when(quantity)}"
+        yield from indented(f"{_setting_text(row.given)}  {_number_text(row.quantity)}" for row in quantity.rows)
     else:
         yield quantity_line(quantity)
     yield from indented(open_lines(quantity.left_open), 4)
@@ -50,7 +51,42 @@ def quantity_lines(quantity: Quantity) -> Iterator[str]:
 
 def quantity_line(quantity: Quantity) -> str:
     text = f"has {counted(len(quantity.rows), 'row')}" if quantity.rows else _number_text(quantity)
-    return f"{quantity.subject.quantity}  at t={quantity.time} {text}"
+    return f"{quantity.subject.quantity}  {_when(quantity)} {text}"
+
+
+def _when(quantity: Quantity) -> str:
+    return "in the limit" if quantity.time == inf else f"at t={quantity.time}"
+
+
+def table_cells(quantities: Sequence[Quantity], *, with_bounds: bool) -> list[list[object]] | None:
+    """Headings and rows, with a column for each quantity. None unless all have the same rows."""
+    columns = [[row.quantity for row in each.rows] or [each] for each in quantities]
+    if any([row.given for row in column] != [row.given for row in columns[0]] for column in columns):
+        return None
+    ends = ("", " lower", " upper") if with_bounds else ("",)
+    table: list[list[object]] = [[*columns[0][0].given, *(each.atom + end for each in quantities for end in ends)]]
+    for rows in zip(*columns, strict=True):
+        numbers = ((row.value, row.lower, row.upper) if with_bounds else (_short_text(row),) for row in rows)
+        table.append([*rows[0].given.values(), *chain.from_iterable(numbers)])
+    return table
+
+
+def _short_text(row: Quantity) -> str:
+    if row.lower is None or row.upper is None:
+        return "undefined"
+    return bounds_text(row.lower, row.upper) if row.digits is None else digits_text(row.digits, 9)
+
+
+def table_lines(quantities: Sequence[Quantity]) -> Iterator[str]:
+    if (cells := table_cells(quantities, with_bounds=False)) is None:
+        yield from (line for each in quantities for line in quantity_lines(each))
+        return
+    texts = [[shorten(str(cell)) for cell in row] for row in cells]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    yield from ("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in texts)
+    if any(each.subject.moves and each.time for each in quantities):
+        yield _when(quantities[0])
+    yield from dict.fromkeys(line for each in quantities for line in (*open_lines(each.left_open), each.reason) if line)
 
 
 def _setting_text(given: Mapping[str, str]) -> str:
@@ -67,7 +103,9 @@ def _number_text(quantity: Quantity) -> str:
         some = f"; some attain {' and '.join(dict.fromkeys(attained))}" if attained else ""
         return f"is {bounds_text(quantity.lower, quantity.upper)} in every completion{some}"
     if quantity.digits is None:
-        return f"is {bounds}: {quantity.reason}"
+        return f"is {bounds}" + (
+            f": {quantity.reason}" if quantity.reason else f", in {counted(quantity.phases, 'phase')}"
+        )
     shown = digits_text(quantity.digits)
     return f"is {shown}" + (f", {bounds}" if quantity.lower and quantity.lower != quantity.upper else "")
 
@@ -82,7 +120,9 @@ def quantity_json(quantity: Quantity) -> dict[str, Any]:
             "open": quantity.left_open,
         }
     if quantity.rows:
-        data["rows"] = [{"values": row.given} | _without(quantity_json(row), "atom", "time") for row in quantity.rows]
+        data["rows"] = [
+            {"values": row.given} | _without(quantity_json(row.quantity), "atom", "time") for row in quantity.rows
+        ]
     return data
 
 
@@ -94,12 +134,18 @@ def sensitivity_lines(found: Sensitivity) -> Iterator[str]:
     yield from quantity_lines(found.quantity)
     if found.reason:
         yield f"    no derivatives were found: {found.reason}"
+    elif found.parameters:
+        yield "    the parameters, with the change if each rises by 1%:"
+        lines = (f"{each.effect:+.3g}  {each.parameter} = {each.value:g}" for each in found.parameters)
+        yield from indented(capped(lines, _MOST_PARAMETERS, "and {} more; the JSON has all"), 6)
     else:
         yield from indented(effect_lines(found.entries), 4)
 
 
 def sensitivity_json(found: Sensitivity) -> dict[str, Any]:
-    data = quantity_json(found.quantity) | {"sensitivity": list(map(effect_json, found.entries))}
+    data = quantity_json(found.quantity) | {
+        "sensitivity": [*map(asdict, found.parameters), *map(effect_json, found.entries)]
+    }
     return data | {"reason": found.reason} if found.reason else data
 
 

@@ -3,18 +3,20 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from dbncheck.base.text import capped, counted, indented, shorten
 from dbncheck.base.verdicts import ERROR, HOLDS, UNKNOWN, VIOLATED
+from dbncheck.model.numbers import spell_number
 from dbncheck.model.template import Model
 from dbncheck.reports.numbers import digits_text, number_json, numbers_json, numbers_lines, story_json, story_lines
 from dbncheck.reports.openness import chosen_lines, effect_json, effect_lines, open_lines
 from dbncheck.reports.paths import edge_line, path_json, path_lines, path_text
 from dbncheck.reports.timelines import timeline
 from dbncheck.reports.traces import quantity_json, quantity_line
-from dbncheck.results.verification import Explanation, Fix, Margin, Report, Result, Witness
+from dbncheck.results.verification import Explanation, Fix, Margin, Report, Result, Solution, Witness
 from dbncheck.spec.atoms import spell_reference
 
 MARKS = {HOLDS: "✓", VIOLATED: "✗", UNKNOWN: "?", ERROR: "✗"}
@@ -151,6 +153,33 @@ def _fix_lines[Item](fix: Fix[Item], verb: str, noun: str, text: Callable[[Item]
         yield f"no {noun} set to {verb} was found within the budget"
 
 
+def solution_headline(found: Solution) -> str:
+    values = (("holds", found.holds), ("is violated", found.violated))
+    both = [f"{word} at {found.parameter} = {spell_number(value)}" for word, value in values if value is not None]
+    text = f"it {', and '.join(both)}" if len(both) == 2 else f"no change was found with {found.parameter}"
+    return f"{text}: {found.reason}" if found.reason else text
+
+
+def solution_lines(found: Solution) -> Iterator[str]:
+    values = [value for value in (found.holds, found.violated) if value is not None]
+    for value, report in zip(values, found.reports, strict=False):
+        yield f"with {found.parameter} = {spell_number(value)}:"
+        yield from indented(line for result in report.properties for line in result_lines(result))
+    if not values:
+        yield from (line for result in found.reports[0].properties for line in result_lines(result))
+    yield solution_headline(found)
+
+
+def solution_json(found: Solution) -> dict[str, Any]:
+    """The properties are those at the first of its values."""
+
+    def number(value: Fraction | None) -> float | None:
+        return None if value is None else int(value) if value.denominator == 1 else float(value)
+
+    solve = {"parameter": found.parameter, "holds": number(found.holds), "violated": number(found.violated)}
+    return report_json(found.reports[0]) | {"verdict": found.verdict, "solve": solve | {"reason": found.reason}}
+
+
 def report_json(report: Report) -> dict[str, Any]:
     return {
         "model": report.model.file,
@@ -186,6 +215,8 @@ def _witness_json(witness: Witness | None) -> dict[str, Any] | None:
     data: dict[str, Any] = {"atom": witness.atom, "time": witness.time, "path": path_json(witness.path)}
     if witness.numbers:
         data["numbers"] = numbers_json(witness.numbers)
+    if witness.parameters:
+        data["parameters"] = {name: float(value) for name, value in witness.parameters.items()}
     if witness.completion:
         data["completion"] = witness.completion
     if witness.orientations is not None:

@@ -1,14 +1,16 @@
 """What `trace` and its relatives return, apart from a `Trace` itself."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 from dbncheck.base.display import Described
 from dbncheck.base.errors import require_ordered
 from dbncheck.base.verdicts import gravest, verdict_of
+from dbncheck.model.formulas.expressions import value_of
 from dbncheck.spec.atoms import Atom
 from dbncheck.temporal.trace import Trace
 
@@ -75,6 +77,15 @@ class Curve(Described):
         return [(point.lower, point.upper) if point else None for point in self.points]
 
     @property
+    def records(self) -> list[dict[str, object]]:
+        """A dictionary for each time of each row, which `pandas.DataFrame` takes."""
+        return [
+            as_record(row.given, time=time, value=value, lower=ends and ends[0], upper=ends and ends[1])
+            for row in self.rows or [self]
+            for time, (value, ends) in enumerate(zip(row.values, row.bounds, strict=True))
+        ]
+
+    @property
     def limit(self) -> list[float | None]:
         return [point.value for point in self.limit_points]
 
@@ -91,11 +102,12 @@ class Quantity(Described):
     `reason` says why. `digits` is the value again; it is there also where that is too small for a float. Where the
     model has something `left_open`, the bounds hold for every completion, there is no value, and some completions
     attain `least` and `greatest`. Under a condition with no state there is no value either, but `rows`: a quantity for
-    each setting that is `given`. The bounds then enclose them all.
+    each setting that is `given`. The bounds then enclose them all. An infinite `time` is the limit, and its bounds
+    enclose all its `phases`.
     """
 
     subject: Atom
-    time: int
+    time: float
     lower: float | None = None
     upper: float | None = None
     value: float | None = None
@@ -106,11 +118,18 @@ class Quantity(Described):
     greatest: float | None = None
     left_open: tuple[str, ...] = ()
     given: dict[str, str] = field(default_factory=dict)
-    rows: tuple[Quantity, ...] = ()
+    rows: tuple[QuantityRow, ...] = ()
+    phases: int = 1
 
     def __post_init__(self) -> None:
         if self.lower is not None:
             require_ordered(self.lower, self.upper)
+
+    def __float__(self) -> float:
+        if self.digits is None:
+            cause = "it has rows" if self.rows else "it has only bounds" if self.lower is not None else "it is vacuous"
+            raise ValueError(f"{self.atom} is no single number: {self.reason or cause}")
+        return float(self.digits)
 
     @property
     def atom(self) -> str:
@@ -119,6 +138,42 @@ class Quantity(Described):
     @property
     def verdict(self) -> str:
         return verdict_of(None if self.reason else True)
+
+
+class QuantityRow(dict[str, object]):
+    """A row of a `Quantity`, with the attributes of one.
+
+    As a dictionary it has its setting, and then `value`, `lower` and `upper`, so `pandas.DataFrame` takes a list of
+    them.
+    """
+
+    def __init__(self, quantity: Quantity) -> None:
+        super().__init__(as_record(quantity.given, value=quantity.value, lower=quantity.lower, upper=quantity.upper))
+        self.quantity = quantity
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "quantity":
+            raise AttributeError(name)
+        return getattr(self.quantity, name)
+
+    def __float__(self) -> float:
+        return float(self.quantity)
+
+
+def as_record(given: Mapping[str, str], **numbers: object) -> dict[str, object]:
+    """A state that is a number becomes one. A variable that is named like one of the numbers gets an underscore."""
+    setting = {name + "_" * (name in numbers): value_of(state) for name, state in given.items()}
+    return {name: float(each) if isinstance(each, Fraction) else each for name, each in setting.items()} | numbers
+
+
+@dataclass(frozen=True)
+class ParameterEffect:
+    """`effect` is the change in the quantity if the parameter rises by 1% of its `value`."""
+
+    parameter: str
+    value: float
+    derivative: float
+    effect: float
 
 
 @dataclass(frozen=True)
@@ -140,11 +195,15 @@ class Effect:
 
 @dataclass(frozen=True, repr=False)
 class Sensitivity(Described):
-    """The `entries` that a quantity depends on, the largest effect first. Unless they were found, `reason` says why."""
+    """The `entries` that a quantity depends on, the largest effect first; or its `parameters`, if the model has any.
+
+    Unless they were found, `reason` says why.
+    """
 
     quantity: Quantity
     entries: list[Effect]
     reason: str | None = None
+    parameters: list[ParameterEffect] = field(default_factory=list)
 
     @property
     def verdict(self) -> str:

@@ -90,7 +90,8 @@ class Witness(Shown):
 
     On an open model, all that is about the `completion`, a `.dbn` text, in which these rows were `chosen` and all
     others lie in the middle of their ranges. `orientations` has the links that it needs. Unless it `blames` the atom,
-    the completion is all that it has. For `adjusts`, the path may lead to a `forbidden` member of the set.
+    the completion is all that it has. All is about these values of the unknown `parameters`. For `adjusts`, the path
+    may lead to a `forbidden` member of the set.
     """
 
     subject: Atom
@@ -105,6 +106,7 @@ class Witness(Shown):
     orientations: tuple[Oriented, ...] | None = None
     forbidden: Hop | None = None
     blames: bool = True
+    parameters: dict[str, Fraction] | None = None
 
     @property
     def atom(self) -> str:
@@ -207,3 +209,20 @@ class Report(Judged):
     def __init__(self, model: Model, properties: tuple[Result, ...]) -> None:
         self.model, self.properties = model, properties
         self.verdict = gravest(result.verdict for result in properties)
+
+
+@dataclass(frozen=True, repr=False)
+class Solution(Judged):
+    """Two values of a parameter, neighbours or within 0.1%: at one all `holds`, and at the other something is
+    `violated`.
+
+    Nothing is claimed of other values. `reports` has those of the two. Unless they were found, `reason` says why, and
+    the values are the nearest that were.
+    """
+
+    parameter: str
+    holds: Fraction | None
+    violated: Fraction | None
+    reports: tuple[Report, ...]
+    verdict: str
+    reason: str | None = None

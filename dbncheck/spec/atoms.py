@@ -9,6 +9,7 @@ from math import inf
 from dbncheck.base import limits
 from dbncheck.base.names import spell
 from dbncheck.base.source import Position, Source
+from dbncheck.model.formulas.expressions import Expression, quantities_in
 from dbncheck.model.runs import Run
 from dbncheck.model.template import Model
 from dbncheck.model.unfolding import Node, Unfolding
@@ -24,8 +25,14 @@ Side = tuple[tuple[Span, tuple[str, ...]], ...]  # variables, grouped by their s
 class Atom(Timed):
     """`kind(left, right | given, condition)`, or `kind(event | given, condition)`. `given` has no states fixed.
 
-    A `mean` sums its `left` side until its `event`. A quantity is compared with the `other`, or else with the `bound`;
-    `quantity` is its own text, with the bar in words. `run` is what `@observed` stands for, if it is used.
+    A `mean` sums its `left` side until its `event`. A quantity is compared with the `bound`, plus the
+    `factor` times any `other`. `quantity` is its own text, with the
+    bar in words. `run` is what `@observed` stands for, if it is used. A `mean` may sum how often its variables are in
+    the `counted` states. A `prob` that is only shown may have a `marginal` in the place of its event.
+
+    An atom with a `formula` is arithmetic: that is a number or a comparison, over its quantities, and `compared` has
+    the sides of a comparison. Only a quantity of such an atom has `interventions`, or a `discounting` that is no
+    rational.
     """
 
     kind: Kind
@@ -42,21 +49,44 @@ class Atom(Timed):
     comparison: str = ""
     bound: Fraction = Fraction(0)
     other: Atom | None = None
+    factor: Fraction = Fraction(1)
+    counted: tuple[tuple[str, frozenset[int]], ...] = ()
+    marginal: Side = ()
+    formula: Expression | None = None
+    compared: tuple[Atom, ...] = ()
+    interventions: tuple[tuple[str, str], ...] = ()
+    discounting: Expression | None = None
 
     @property
     def meaning(self) -> tuple[object, ...]:
         """Equal for atoms that differ only in spelling."""
         against = self.other.meaning if self.other else self.bound
-        return self.kind, *self.sides, self.event, self.condition, self.discount, self.comparison, against
+        options = self.discount, self.discounting, self.counted, self.marginal, self.interventions
+        return self.kind, *self.sides, self.event, self.condition, options, self.formula, self.comparison, against
 
     @property
     def alone(self) -> Atom:
         """Its own quantity, compared with nothing."""
+        if self.compared:
+            return self.compared[len(self.compared) == 3 or not self.compared[0].quantities]
         return replace(self, comparison="", bound=Fraction(0), other=None)
 
     @property
     def quantities(self) -> tuple[Atom, ...]:
+        if self.formula:
+            return self._operands
         return (self.alone, self.other) if self.other else (self,)
+
+    @cached_property
+    def _operands(self) -> tuple[Atom, ...]:
+        """The quantities that it has besides its own."""
+        return tuple(quantities_in(self.formula)) if self.formula else (self.other,) if self.other else ()
+
+    @property
+    def unknowns(self) -> list[str]:
+        """The unknown parameters in its own text."""
+        formulas = self.formula, *(each.discounting for each in self._operands)
+        return [name for formula in formulas if formula for name in formula.names_of("unknown")]
 
     @property
     def recorded(self) -> bool:
@@ -99,30 +129,32 @@ class Atom(Timed):
     @property
     def looks_ahead(self) -> bool:
         """Whether it is about the run from t on, and so makes sense at time 0 alone."""
+        if self.formula:
+            return any(each.looks_ahead for each in self._operands)
         return self.kind.looks_ahead(self) or self.event.temporal or self.condition.temporal
 
     @cached_property
     def first_time(self) -> int:
         """Before it, some value is fixed at no node, or a sum has no term."""
         times = first_time(self.event), first_time(self.condition), self.kind.first_time(self)
-        return max(*times, self.other.first_time if self.other else 0)
+        return max(*times, *(each.first_time for each in self._operands))
 
     @cached_property
     def spans(self) -> list[Span]:
         """A sum's range counts with its start, if its end is far or missing."""
-        spans = [span for side in self.sides for span, _ in side]
+        spans = [span for side in (*self.sides, self.marginal) for span, _ in side]
         spans = [span._replace(high=span.low) if span.high > limits.OFFSET else span for span in spans]
         spans += [test.span for test in self.condition.tests()]
         if not self.kind.stops_from_slice_0(self) or any(span.low_moves for span, _ in self.left):
             spans += [test.span for test in self.event.tests()]
-        return list(dict.fromkeys(spans + (self.other.spans if self.other else [])))
+        return list(dict.fromkeys(spans + [span for each in self._operands for span in each.spans]))
 
     @property
     def names(self) -> Iterator[str]:
-        yield from (name for side in self.sides for _, names in side for name in names)
+        yield from (name for side in (*self.sides, self.marginal) for _, names in side for name in names)
         yield from (test.name for test in self.event.tests() + self.condition.tests() if test.name)
         yield from self.run.names if self.run else ()
-        yield from self.other.names if self.other else ()
+        yield from (name for each in self._operands for name in each.names)
 
     def nodes(self, unfolding: Unfolding, time: int) -> tuple[list[Node], list[Node], list[Node]]:
         """The three sides at one time. A conditioned node drops out of the other two."""

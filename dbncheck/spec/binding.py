@@ -7,20 +7,23 @@ from lark import Token
 from dbncheck.base import limits
 from dbncheck.base.names import read_name, spell, unquoted
 from dbncheck.base.parsing import position_of, read_token
+from dbncheck.base.syntax import Syntax
 from dbncheck.base.text import digest, nearest, shorten
 from dbncheck.model.template import Model
-from dbncheck.spec.atom_binding import NAMES, AtomBinder
+from dbncheck.spec.atom_binding import NAMES
 from dbncheck.spec.atoms import Atom
+from dbncheck.spec.comparisons import ComparisonBinder
 from dbncheck.spec.formula import TEMPORAL, Formula, Property
 from dbncheck.spec.operators import operator_of, prefixes
-from dbncheck.spec.syntax import Specification, Syntax
+from dbncheck.spec.signs import is_number, with_arithmetic
+from dbncheck.spec.syntax import Specification
 
 _RESERVED = r"[FGX]+|[URWMV]|x?or|and|not|let|for|in|except|dsep|reaches|indep|mi|prob|(?i:true|false)"
 _LONGEST_EXPANDED = 10_000  # definitions that use each other can double a text on each line
 _AS_ATOM = "ask for its probability, as in `prob(F A = yes) <= 0.01`"
 
 
-class Binder(AtomBinder):
+class Binder(ComparisonBinder):
     """Binds the specifications of one call, in order. Each sees the `let` names of those before it."""
 
     def __init__(self, model: Model, *, quantities: bool = False) -> None:
@@ -43,7 +46,7 @@ class Binder(AtomBinder):
         return text if len(text) <= _LONGEST_EXPANDED else f"({digest(text)})"
 
     def bind(self, specification: Specification) -> list[Property]:
-        self.source, items = specification
+        self.source, items = with_arithmetic(specification, self.numbers)
         properties: list[Property] = []
         defined: set[str] = set()
         labels: set[str] = set()
@@ -54,7 +57,9 @@ class Binder(AtomBinder):
                 name, end = self._define(item.parts[0], item.parts[1], defined), items[index + 1]
                 assert isinstance(end, Token)
                 text = self.expanded(self.text(item.parts[0].end_pos, end.start_pos or 0).removeprefix("=").strip())
-                self._definitions[name] = text if item.parts[1].rule in ("term", "atom", "group") else f"({text})"
+                self._definitions[name] = (
+                    text if item.parts[1].rule in ("term", "call", "comparison", "group") else f"({text})"
+                )
                 continue
             label, _, _, colon, _ = item.parts
             before, after = colon or label, items[index + 1]  # the tokens between which the formula's text lies
@@ -71,6 +76,8 @@ class Binder(AtomBinder):
         name: str = read_token(token, self.source, read_name)
         if name in self.model.states:
             raise self.error(token, f"`{name}` is already a variable of the model", "choose another name")
+        if name in self.model.parameters:
+            raise self.error(token, f"`{name}` is a parameter of the model", "choose another name, or use --set")
         if re.fullmatch(_RESERVED, name):
             raise self.error(token, f"`{name}` is an operator or a keyword", "choose another name")
         return name
@@ -80,10 +87,13 @@ class Binder(AtomBinder):
         if name in defined:
             raise self.error(token, f"`{name}` is defined twice", "remove or rename one of them")
         defined.add(name)
-        kinds = self.sets, self.events, self.formulas
+        kinds = self.sets, self.events, self.formulas, self.numbers
         if value.rule in ("term", "difference"):
             kept: object = self.sets
             self.sets[name] = self.expand(value)
+        elif is_number(value, self.numbers):
+            kept = self.numbers
+            self.numbers[name] = self.arithmetic(value)
         elif self.is_event(value):
             kept = self.events
             self.events[name] = self.conjunction([value])
@@ -107,7 +117,7 @@ class Binder(AtomBinder):
             text = self.text(start, end)
             return [Property(name or text, text, self._formula(body, 0), position, self.expanded(text))]
         bound, references = self._new_name(variable), self.expand(members)
-        if bound in self.sets or bound in self.events or bound in self.formulas:
+        if bound in self.sets or bound in self.events or bound in self.formulas or bound in self.numbers:
             raise self.error(variable, f"`{bound}` is already defined by a `let`", "choose another name")
         if not references:
             raise self.error(members, "this `for` matches nothing, so it checks nothing", "give it a member")
@@ -127,19 +137,24 @@ class Binder(AtomBinder):
         while syntax.rule == "group":
             syntax = syntax.parts[0]
         parts = syntax.parts
-        if syntax.rule in ("atom", "textbook"):
-            return Formula("atom", atom=self.atom(syntax))
-        if syntax.rule == "use":
-            return self._use(parts[0])
-        if syntax.rule == "constant":
+        if syntax.rule == "constant" or (syntax.rule == "number" and parts[0] in ("0", "1")):
             return Formula("true" if parts[0].lower() in ("1", "true") else "false")
-        if syntax.rule in ("test", "count", "observed"):
+        if syntax.rule == "use" and (truth := self._truth_value(parts[0])):
+            return truth
+        if syntax.rule != "count" and is_number(syntax, self.numbers):
+            return Formula("atom", atom=self.number(syntax))
+        if syntax.rule in ("call", "textbook"):
+            return Formula("atom", atom=self.independence(syntax))
+        if syntax.rule == "comparison" and not self.is_event(syntax):
+            return Formula("atom", atom=self.comparison(syntax))
+        if syntax.rule == "use":
+            return self._use(syntax)
+        if syntax.rule in ("test", "count", "comparison", "observed"):
             raise self.error(syntax, "this is an event, which is true on some runs and false on others", _AS_ATOM)
-        self.refuse_arithmetic(syntax)
         operands = [self._formula(part, depth + 1) for part in syntax.operands]
         if syntax.rule == "unary":
             formula = operands[0]
-            for operator, low, high in prefixes(parts[0], parts[1], self.source):
+            for operator, low, high in prefixes(parts[0], parts[1] and self.worked_out(parts[1]), self.source):
                 formula = Formula(operator, formula, low=low, high=high)
         elif syntax.rule == "binary":
             if isinstance(parts[2], Token):
@@ -153,9 +168,19 @@ class Binder(AtomBinder):
             raise self.too_deep(syntax)
         return formula
 
-    def _use(self, token: Token) -> Formula:
+    def _truth_value(self, token: Token) -> Formula | None:
+        """A `let` of 0 or 1 is a number, and also false or true."""
+        number = None if self.shows_numbers else self.numbers.get(self._word(token))
+        if number and number.operator == "literal" and number.label in (0, 1):
+            return Formula("true" if number.label else "false")
+        return None
+
+    def _use(self, syntax: Syntax) -> Formula:
+        token, subscript = syntax.parts
         name = read_token(token, self.source, read_name)
         if name in self.formulas:
+            if subscript:
+                raise self.error(subscript, "a formula takes no subscript", f"write `X[n] {name}` for a later time")
             return self.formulas[name]
         if name in self.events or name in self.labels:
             raise self.error(token, f"`{name}` is an event, which is true on some runs and false on others", _AS_ATOM)

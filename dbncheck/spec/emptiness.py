@@ -10,10 +10,10 @@ def empty_times(atom: Atom) -> str:
 
     Gives a 1 or 0 for each time, the last of them for ever.
     """
-    if atom.other:
-        pair = empty_times(atom.alone), empty_times(atom.other)
-        padded = (times.ljust(max(map(len, pair)), times[-1]) for times in pair)
-        return "".join(map(max, *padded, strict=False))
+    if atom.other or atom.formula:
+        each = ["0", *map(empty_times, atom.quantities)]
+        padded = (times.ljust(max(map(len, each)), times[-1]) for times in each)
+        return "".join(map(max, zip(*padded, strict=True)))
     conditioned: dict[str, list[Span]] = {}
     for name, span in references(atom.held) if atom.kind.conditions_hide_sides else ():
         conditioned.setdefault(name, []).append(span)

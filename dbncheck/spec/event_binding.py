@@ -1,9 +1,11 @@
 """Giving a parsed event its meaning on one model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from math import inf
+from typing import Any
 
 from lark import Token
 
@@ -11,9 +13,11 @@ from dbncheck.base import limits
 from dbncheck.base.errors import InputError
 from dbncheck.base.names import normal, read_name, spell, whole_number
 from dbncheck.base.parsing import read_token
+from dbncheck.base.syntax import Syntax
 from dbncheck.base.text import nearest, shorten
+from dbncheck.model.formulas.evaluation import compared, constant, spell_value, state_values
+from dbncheck.model.formulas.expressions import MIRRORED, Expression, quantities_in
 from dbncheck.model.template import Model
-from dbncheck.spec.arithmetic import arithmetic_sign
 from dbncheck.spec.events import (
     ALWAYS,
     NEVER,
@@ -31,13 +35,13 @@ from dbncheck.spec.events import (
 )
 from dbncheck.spec.operators import operator_of, prefixes
 from dbncheck.spec.sets import SetBinder
-from dbncheck.spec.spans import NOW
+from dbncheck.spec.spans import NOW, Span
 from dbncheck.spec.subscripts import read_bounds
-from dbncheck.spec.syntax import ARITHMETIC_HINT, Syntax
 
 _LEAVES = ("test", "count", "observed")
 _BINARY_TEMPORAL = frozenset("URWM")
 _OF_A_UTILITY = "use `mean`; `trace --steps` gives the limit of that, which is the amount per step in the long run"
+_ONE_RUN = "an event is about one run, as `F A = yes` is"
 _PARENTHESES = "write `F (a & b)` or `(F a) & b`: PRISM and Spot read `F a & b` in different ways"
 
 
@@ -51,13 +55,12 @@ class EventBinder(SetBinder):
 
     def is_event(self, syntax: Syntax) -> bool:
         """Whether a `let` defines one, rather than a formula of atoms."""
-        waiting = [syntax]
-        while waiting:
-            part = waiting.pop()
+        for part in _outside_atoms(syntax):
+            sides = part.operands if part.rule == "comparison" else ()
+            if any(side.rule == "use" and self._word(side.parts[0]) in self.model.states for side in sides):
+                return True
             if part.rule in _LEAVES or (part.rule == "use" and self._names_an_event(part.parts[0])):
                 return True
-            if part.rule not in ("atom", "textbook"):
-                waiting += part.operands
         return False
 
     def is_set(self, item: Syntax) -> bool:
@@ -99,10 +102,6 @@ class EventBinder(SetBinder):
         message = f"the formula is nested deeper than the limit of {limits.NESTING}"
         return self.error(syntax, message, "split it into several properties, or write X[n] for a run of X")
 
-    def refuse_arithmetic(self, operation: Syntax) -> None:
-        if sign := arithmetic_sign(operation):
-            raise self.error(sign, f"`{sign}` next to a number or a quantity is no logical operator", ARITHMETIC_HINT)
-
     def _event(self, syntax: Syntax, depth: int) -> Event:
         if depth > limits.NESTING:
             raise self.too_deep(syntax)
@@ -111,27 +110,38 @@ class EventBinder(SetBinder):
         parts = syntax.parts
         match syntax.rule:
             case "test":
-                return all_of(map(passes, self._tests(syntax)))
+                return all_of(map(passes, self.tests(syntax)))
+            case "comparison":
+                return self._comparison(syntax, depth)
             case "count":
-                return self._count(syntax, depth)
+                hint = "compare the count with a number: `count({A, B, C} = failed) >= 2`; or take its `mean`"
+                raise self.error(syntax, "a count is no event", hint)
+            case "number" if parts[0] in ("0", "1"):
+                return ALWAYS if parts[0] == "1" else NEVER
+            case "number" | "sum" | "product" | "signed" | "power" | "function":
+                hint = "compare a variable with a number, as in `Age = (n - 1)`; for logic, write `or` and `&`"
+                raise self.error(syntax, "a number is no event", hint)
+            case "intervention":
+                raise self.error(syntax, "`do` is no event", "put it after the bar, as in `prob(A = yes | do(B = no))`")
             case "observed":
                 return self._observed(*parts)
             case "constant":
-                return ALWAYS if parts[0].lower() in ("1", "true") else NEVER
-            case "use":
+                return ALWAYS if parts[0].lower() == "true" else NEVER
+            case "use" if parts[1] is None:
                 return self._named(parts[0])
             case "term" if not self.is_set(syntax) and parts[1] is None:
                 return self._named(parts[0])
             case "unary" | "binary" | "conjunction" | "disjunction" | "alternatives":
-                self.refuse_arithmetic(syntax)
                 return self._operation(syntax, [self._event(part, depth + 1) for part in syntax.operands])
+            case "use":
+                raise self.error(syntax, "an event needs a state for each of its variables", "write `A = yes`")
             case "term" | "difference":
                 if any(self.model.is_utility(name) for name, _ in self.expand(syntax)):
                     raise self.error(syntax, "a utility has no states, so it is no event", _OF_A_UTILITY)
                 raise self.error(syntax, "an event needs a state for each of its variables", "write `A = yes`")
             case "discount" | "stop":
                 raise self.error(syntax, "only `mean` takes `discount` and `until`", "in an event, write `a U b`")
-        raise self.error(syntax, "an atom cannot stand inside an event", "an event is about one run, as `F A = yes` is")
+        raise self.error(syntax, "an atom cannot stand inside an event", _ONE_RUN)
 
     def _named(self, token: Token) -> Event:
         name = read_token(token, self.source, read_name)
@@ -150,11 +160,11 @@ class EventBinder(SetBinder):
         hint = nearest(name, known) if known else "define it first, as in `let lost = (A = failed)`"
         raise self.error(token, f"unknown event `{shorten(name)}`", hint)
 
-    def _tests(self, syntax: Syntax) -> list[Test]:
+    def tests(self, syntax: Syntax, *, open_ended: bool = False) -> list[Test]:
         subject, relation, written = syntax.parts
         tests = []
-        for name, span in self.expand(subject):
-            tokens = [token for token in written.parts if token.type == "STATE"]
+        for name, span in self.expand(subject, open_ended=open_ended):
+            tokens = [token for token in written.parts if token.type != "BRACE"]
             named = frozenset(read_token(token, self.source, partial(self._state, name)) for token in tokens)
             test = Test(name, span, named, len(self.model.states[name]))
             if len(named) == test.width > 1:
@@ -166,7 +176,102 @@ class EventBinder(SetBinder):
         return tests
 
     def _state(self, name: str, word: str) -> int:
-        return self.model.state_index(name, read_name(word))
+        state, states = read_name(word), self.model.states.get(name, ())
+        if state in self.numbers:
+            if state in states:
+                raise InputError(f"`{state}` could be the state or the number of that name", "rename one of them")
+            value = self._constant(self.numbers[state])
+            if value not in state_values(states):
+                raise InputError(
+                    f"`{state}` is {spell_value(value)}, which is no state of `{name}`", nearest("", states)
+                )
+            return state_values(states).index(value)
+        return self.model.state_index(name, state)
+
+    def arithmetic(self, syntax: Syntax, depth: int = 0) -> Expression:
+        raise NotImplementedError
+
+    def _constant(self, number: Expression) -> Any:
+        if quantities_in(number) or number.names_of("unknown"):
+            raise InputError("in an event, this must be a single number", "use no quantity, and no unknown parameter")
+        return constant(number)
+
+    def _comparison(self, syntax: Syntax, depth: int) -> Event:
+        """Of a count, or of a variable whose states are numbers, with constants."""
+        events = []
+        for sign, (left, right) in zip(syntax.parts[1::2], pairwise(syntax.parts[::2]), strict=True):
+            comparison = operator_of(sign)
+            if not self._is_random(left):
+                left, right, comparison = right, left, MIRRORED.get(comparison, comparison)
+            if not self._is_random(left) or self._is_random(right):
+                if any(part.rule == "call" for part in _outside_atoms(syntax)):
+                    raise self.error(syntax, "an atom cannot stand inside an event", _ONE_RUN)
+                if left.rule == "use" and self._word(left.parts[0]) in self.model.states:
+                    self._numeric_states(left)
+                hint = "write `Age >= 3` or `count(...) >= 2`; for more, give the model a variable with a formula"
+                raise self.error(sign, "an event compares one variable or count with a number", hint)
+            bound = self._bound_in_event(right)
+            if left.rule == "count":
+                events.append(self._count(left, comparison, bound, right.first_token(), depth))
+            else:
+                events.append(self._ordered(left, comparison, bound))
+        return all_of(events)
+
+    def _bound_in_event(self, syntax: Syntax) -> Any:
+        number = self.arithmetic(syntax)
+        return read_token(syntax.first_token(), self.source, lambda _: self._constant(number))
+
+    def _is_random(self, side: Syntax) -> bool:
+        return side.rule == "count" or (side.rule == "use" and self._word(side.parts[0]) not in self.numbers)
+
+    def _numeric_states(self, side: Syntax) -> dict[tuple[str, Span], tuple[Any, ...]]:
+        found = {
+            (name, span): state_values(self.model.states[name])
+            for name, span in self.expand(Syntax("term", side.parts))
+        }
+        for (name, _), values in found.items():
+            if not values or any(isinstance(value, str) for value in values):
+                hint = f"list the states: `{spell(name)} = {{worn, bad}}`" if values else _OF_A_UTILITY
+                raise self.error(side, f"`{name}` has no states that are numbers", hint)
+        return found
+
+    def _ordered(self, side: Syntax, comparison: str, bound: Any) -> Event:
+        tests = []
+        for (name, span), values in self._numeric_states(side).items():
+            passing = frozenset(place for place, value in enumerate(values) if compared(comparison, value, bound))
+            if len(passing) in (0, len(values)):
+                hint = f"change the number or the sign: `{name}` is from {min(values)} to {max(values)}"
+                raise self.error(side, "this comparison comes out the same on every run", hint)
+            tests.append(Test(name, span, passing, len(values)))
+        return all_of(map(passes, tests))
+
+    def _count(self, syntax: Syntax, comparison: str, bound: Any, written: Token, depth: int) -> Event:
+        items = syntax.parts[1]
+        self._require_parentheses(items.parts)
+        members: list[Event] = []
+        for item in items.parts:
+            if item.rule == "test":
+                members += (Event("is" if test.span.single else "each", test=test) for test in self.tests(item))
+            else:
+                members.append(self._event(item, depth + 1))
+        self._refuse_observed(syntax, members)
+        if not isinstance(bound, int | Fraction) or bound < 0 or bound.denominator > 1:
+            raise self.error(
+                written, f"`{spell_value(bound)}` is not a count", "compare with a whole number, such as 2"
+            )
+        number = read_token(written, self.source, lambda _: whole_number(str(bound), limits.OFFSET, "the count"))
+        low, high = {
+            "<": (0, number - 1),
+            "<=": (0, number),
+            ">": (number + 1, None),
+            ">=": (number, None),
+        }.get(comparison, (number, number))
+        most = sum(member.test.span.length if member.operator == "each" and member.test else 1 for member in members)
+        if low > most or high == -1 or (low == 0 and (high is None or high >= most)):
+            hint = "change the number or the sign" + (f": the count is from 0 to {most:,}" if most < inf else "")
+            raise self.error(written, "this comparison comes out the same on every run", hint)
+        event = counting(members, low, high)
+        return negated(event) if comparison == "!=" else event
 
     def _observed(self, token: Token, subscript: Token | None) -> Event:
         run = self.model.observed
@@ -177,30 +282,6 @@ class EventBinder(SetBinder):
             message = f"`@observed{subscript}` lies wholly past the recorded run, so it would condition on nothing"
             raise self.error(subscript, message, f"the run has the slices 0 to {len(run.rows) - 1}")
         return recorded(span)
-
-    def _count(self, syntax: Syntax, depth: int) -> Event:
-        _, items, _, comparison, written = syntax.parts
-        self._require_parentheses(items.parts)
-        members: list[Event] = []
-        for item in items.parts:
-            if item.rule == "test":
-                members += (Event("is" if test.span.single else "each", test=test) for test in self._tests(item))
-            else:
-                members.append(self._event(item, depth + 1))
-        self._refuse_observed(syntax, members)
-        number = read_token(written, self.source, _read_count)
-        low, high = {
-            "<": (0, number - 1),
-            "<=": (0, number),
-            ">": (number + 1, None),
-            ">=": (number, None),
-        }.get(operator_of(comparison), (number, number))
-        most = sum(member.test.span.length if member.operator == "each" and member.test else 1 for member in members)
-        if low > most or high == -1 or (low == 0 and (high is None or high >= most)):
-            hint = "change the number or the sign" + (f": the count is from 0 to {most:,}" if most < inf else "")
-            raise self.error(written, "this comparison comes out the same on every run", hint)
-        event = counting(members, low, high)
-        return negated(event) if operator_of(comparison) == "!=" else event
 
     def _operation(self, syntax: Syntax, operands: list[Event]) -> Event:
         signs = [part for part in syntax.parts if isinstance(part, Token)]
@@ -222,7 +303,9 @@ class EventBinder(SetBinder):
         return event
 
     def _unary(self, syntax: Syntax, event: Event) -> Event:
-        for operator, low, high in prefixes(syntax.parts[0], syntax.parts[1], self.source):
+        for operator, low, high in prefixes(
+            syntax.parts[0], syntax.parts[1] and self.worked_out(syntax.parts[1]), self.source
+        ):
             if operator == "not":
                 event = negated(event)
             elif operator == "G":
@@ -234,7 +317,9 @@ class EventBinder(SetBinder):
     def _until(self, syntax: Syntax, left: Event, right: Event) -> Event:
         _, sign, bounds, _ = syntax.parts
         operator = operator_of(sign)
-        low, high = read_token(bounds, self.source, partial(read_bounds, operator)) if bounds else (0, None)
+        low, high = (
+            read_token(self.worked_out(bounds), self.source, partial(read_bounds, operator)) if bounds else (0, None)
+        )
         if operator == "U":
             return until(left, right, low, high)
         if operator == "R":
@@ -253,6 +338,13 @@ class EventBinder(SetBinder):
             sign = _open_temporal(operand, prefix_too=place < len(operands) - 1)
             if sign:
                 raise self.error(sign, f"it is not clear how far `{sign}` reaches", _PARENTHESES)
+
+
+def _outside_atoms(syntax: Syntax) -> Iterator[Syntax]:
+    waiting = [syntax]
+    while waiting:
+        yield (part := waiting.pop())
+        waiting += () if part.rule in ("call", "textbook") else part.operands
 
 
 def _boolean(rule: str, operator: str, operands: list[Event]) -> Event:
@@ -276,9 +368,3 @@ def _open_temporal(syntax: Syntax, prefix_too: bool) -> Token | None:
             return sign
         syntax = syntax.operands[-1]
     return None
-
-
-def _read_count(written: str) -> int:
-    if not written.isdecimal():
-        raise InputError(f"`{shorten(written)}` is not a count", "compare with a whole number, such as 2")
-    return whole_number(written, limits.OFFSET, "the count")

@@ -4,13 +4,15 @@ from math import inf
 
 from dbncheck.base.errors import InputError
 from dbncheck.base.names import spell
+from dbncheck.base.text import shorten
 from dbncheck.model.template import GIVE_STATES, Model
-from dbncheck.spec.atoms import Atom, references
+from dbncheck.spec.atoms import Atom, Side, references
 from dbncheck.spec.constants import constant_values
 from dbncheck.spec.emptiness import empty_times
 from dbncheck.spec.events import ALWAYS, NEVER, first_time
 from dbncheck.spec.formula import Formula, Property
 from dbncheck.spec.kinds import INDEP, QuantityKind
+from dbncheck.spec.linear import comes_out_the_same, has_no_room
 from dbncheck.spec.sets import NO_TIME
 from dbncheck.spec.spans import NOW
 from dbncheck.spec.tautologies import awaits_a_settled_part, is_settled
@@ -69,6 +71,31 @@ def check_pair(atom: Atom, other: Atom) -> None:
             raise atom.position.error(message, "give both the same ones, or fix their states")
 
 
+def shared_conditions(atom: Atom) -> Side:
+    """Of an arithmetic atom: the conditions with no state, which its quantities take in the same setting."""
+    if any(each.marginal for each in atom.quantities):
+        raise atom.position.error("a whole marginal has several numbers, so it cannot stand here", "write `A = yes`")
+    sides = [each.given for each in atom.quantities if each.given and not each.about_dependence]
+    if len({frozenset(references(side)) for side in sides}) > 1:
+        message = "the quantities have different conditions with no state, so their values cannot be paired"
+        raise atom.position.error(message, "give all the same ones, or fix their states")
+    if any(not span.single or span.first_time for side in sides for span, _ in side):
+        message = "in arithmetic, a condition with no state must be one node that exists from t=0"
+        raise atom.position.error(message, "write `Z[0]`, or shift all to later slices; or fix its state")
+    return sides[0] if sides else ()
+
+
+def check_arithmetic(atom: Atom) -> None:
+    """Each link of a chain must be able to fail, and to hold."""
+    assert atom.formula
+    for link in atom.formula.operands if atom.formula.operator == "and" else [atom.formula]:
+        if comes_out_the_same(link):
+            message = "this comparison comes out the same in every model, so it checks nothing"
+            raise atom.position.error(message, "change the bound or the sign")
+    if len(atom.compared) == 3 and has_no_room(atom.formula):
+        raise atom.position.error("no number lies between the ends of this chain", "swap them, or the signs")
+
+
 def check_early_times(atom: Atom, first_looked_at: int) -> None:
     """An atom is vacuous while it looks before slice 0. That is fair only if it needs a value at a missing node."""
     events = [event for each in atom.quantities for event in (each.event, each.condition)]
@@ -97,7 +124,7 @@ def _check_terminals(atom: Atom, terminals: set[str]) -> None:
 
 def check_bound(atom: Atom, model: Model) -> None:
     """A bound that every model meets checks nothing; nor does one that none meets, since it may be negated."""
-    if not atom.comparison or atom.other or not isinstance(atom.kind, QuantityKind):
+    if not atom.comparison or atom.other or atom.formula or not isinstance(atom.kind, QuantityKind):
         return
     least, greatest = atom.kind.least, atom.kind.greatest_in(atom, model)
     above_all = atom.bound > greatest or (atom.bound == greatest and atom.comparison in ("<=", ">"))
@@ -145,3 +172,9 @@ def check_property(claim: Property, model: Model) -> None:
 def no_property(file: str | None) -> InputError:
     hint = "give one in a file or with -f, such as `G dsep(A, B | C)`"
     return InputError("there is no property to check", hint, file, 1 if file else None)
+
+
+def no_value(model: Model, atom: Atom, time: int, cause: str) -> InputError:
+    when = f" at t={time}" if model.dynamic and atom.moves else ""
+    hint = "leave such times out, as with `G[1:]` or `prob(B = yes) > 0 -> ...`; or multiply the divisor out"
+    return atom.position.error(f"`{shorten(atom.text, 100)}` has no value{when}: {cause}", hint)

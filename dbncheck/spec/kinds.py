@@ -95,6 +95,10 @@ class QuantityKind(Kind):
         return self.greatest
 
 
+class _Arithmetic(QuantityKind):
+    caption, least = "value", -inf
+
+
 class Masses(Protocol):
     """Makes the columns of a query.
 
@@ -124,13 +128,13 @@ class Masses(Protocol):
 
 
 DSEP, REACHES, ADJUSTS = map(_Structural, ("dsep", "reaches", "adjusts"))
-INDEP = _Independence("indep")
+INDEP, ARITHMETIC = _Independence("indep"), _Arithmetic("arithmetic")
 
 
 @cache
 def kind_named(name: str) -> Kind:
     """The grammar says which names there are."""
-    for kind in (DSEP, REACHES, ADJUSTS, INDEP):
+    for kind in (DSEP, REACHES, ADJUSTS, INDEP, ARITHMETIC):
         if kind.name == name:
             return kind
     return cast(Kind, import_module(f"dbncheck.spec.quantities.{name}").KIND)

@@ -1,5 +1,6 @@
 """Expanding names, globs and sets into references to a model's variables."""
 
+import re
 from fnmatch import filter as matching
 from functools import partial
 
@@ -10,11 +11,14 @@ from dbncheck.base.errors import InputError
 from dbncheck.base.names import normal, read_name, spell
 from dbncheck.base.parsing import position_of, read_token
 from dbncheck.base.source import Source
+from dbncheck.base.syntax import Syntax
 from dbncheck.base.text import listing, nearest, shorten
+from dbncheck.model.formulas.binding import FormulaBinder
+from dbncheck.model.formulas.expressions import Expression, quantities_in
+from dbncheck.model.formulas.scopes import Scope
 from dbncheck.model.template import Model
 from dbncheck.spec.spans import FOREVER, NOW, Span
 from dbncheck.spec.subscripts import read_span
-from dbncheck.spec.syntax import Syntax
 
 References = dict[tuple[str, Span], None]  # an ordered set
 NO_TIME = "if it is dynamic, its time convention was not recognised: see `dbncheck info`, and --time-pattern"
@@ -27,6 +31,7 @@ class SetBinder:
         self.model, self.source = model, Source("")
         self.sets: dict[str, References] = {}
         self._expanded = 0
+        self.numbers: dict[str, Expression] = dict(model.parameters)  # and those that a `let` names
 
     def error(self, place: Token | Syntax, message: str, hint: str) -> InputError:
         token = place if isinstance(place, Token) else place.first_token()
@@ -96,11 +101,33 @@ class SetBinder:
             raise self.error(token, f"unknown set `{shorten(token)}`", f"the built-in ones are {listing(sets)}")
         return sets[token]
 
+    def worked_out(self, subscript: Token) -> Token:
+        """A subscript or an operator's bounds, with a whole number in the place of each end that names a parameter."""
+        words = set(re.findall(r"\w+", subscript)) & self.numbers.keys()
+        if not words:
+            return subscript
+        if not words.isdisjoint("tT") and subscript.type == "SUBSCRIPT" and re.search(r"\bt\b", subscript):
+            raise self.error(subscript, "`t` could be the time or the number of that name", "rename the number")
+        constants = {name: self.numbers[name] for name in words if not quantities_in(self.numbers[name])}
+        binder = FormulaBinder(self.source, {}, parameters=constants)
+
+        def end_text(end: str) -> str:
+            if words.isdisjoint(re.findall(r"\w+", end)):
+                return end
+            moving = re.fullmatch(r"\s*+t\s*+([-+].*+)", end)
+            return f"t{binder.whole(moving[1], Scope()):+}" if moving else str(binder.whole(end, Scope()))
+
+        try:
+            text = "".join(map(end_text, re.split(r"(\.\.|:|\bto\b)", subscript[1:-1])))
+        except InputError as fault:
+            raise self.error(subscript, fault.message, fault.hint) from None
+        return subscript.update(value=f"[{text}]")
+
     def span(self, subscript: Token | None, last_slice: int = limits.OFFSET, open_ended: bool = False) -> Span:
         if subscript is None:
             return NOW
         span: Span = read_token(
-            subscript, self.source, partial(read_span, last_slice=last_slice, open_ended=open_ended)
+            self.worked_out(subscript), self.source, partial(read_span, last_slice=last_slice, open_ended=open_ended)
         )
         if not self.model.dynamic:
             raise self.error(subscript, "a subscript, but the model is a plain network, which has no time", NO_TIME)

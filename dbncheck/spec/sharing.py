@@ -1,11 +1,13 @@
 """A project's specifications serve many models, so a definition counts only where it is used."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from lark import Token
 
 from dbncheck.base.names import normal, unquoted
-from dbncheck.spec.syntax import Specification, Syntax
+from dbncheck.base.syntax import Syntax
+from dbncheck.spec.syntax import Specification
 
 
 def _name(token: Token) -> str:
@@ -20,7 +22,9 @@ def words(items: Iterable[Syntax | Token | None]) -> Iterator[str]:
         if isinstance(item, Syntax):
             waiting += item.parts
         elif item is not None:
-            yield from item.split(", ") if item.type == "PLAIN_NAMES" else [_name(item)]
+            yield _name(item)
+            if item.type in ("PLAIN_NAMES", "TESTED", "SUBSCRIPT", "BOUNDS"):
+                yield from re.findall(r"\w+", item)
 
 
 def needed_parts(shared: Sequence[Specification], used: Iterable[str], *, properties: bool) -> list[Specification]:

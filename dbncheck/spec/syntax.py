@@ -1,41 +1,18 @@
 """The syntax tree of a specification, before its names mean anything."""
 
-from functools import partial
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lark import Token
 
 from dbncheck.base.parsing import Language
 from dbncheck.base.source import Source
-
-
-class Syntax(NamedTuple):
-    """A rule of grammars/ltl.lark and what it matched."""
-
-    rule: str
-    parts: list[Any]
-
-    @property
-    def operands(self) -> list[Syntax]:
-        return [part for part in self.parts if isinstance(part, Syntax)]
-
-    def first_token(self) -> Token:
-        part: Any = self
-        while isinstance(part, Syntax):
-            part = part.parts[1] if part.rule == "binary" else next(item for item in part.parts if item is not None)
-        assert isinstance(part, Token)
-        return part
-
+from dbncheck.base.syntax import Syntax, as_trees
 
 _RULES = (
-    "start definition property binary disjunction alternatives conjunction unary group constant use atom call textbook "
-    "test count observed items discount stop states sets fixed difference term braces"
+    "start definition property binary disjunction alternatives conjunction unary group constant use comparison call "
+    "textbook test count observed items discount stop states sets fixed difference term braces "
+    "intervention function sum product signed power number"
 )
-
-
-def _node(rule: str, parts: list[Any]) -> Syntax:
-    return Syntax(rule, parts)
 
 
 _WORDS = {
@@ -45,7 +22,6 @@ _WORDS = {
     "NUMBER": "a number",
     "AND": "an operator",
     "RELATION": "`=`",
-    "UNEQUAL": "a comparison",
     "_COMMA": "`,`",
     "BAR": "`|`",
     "_INDEPENDENT": "`⊥`",
@@ -55,15 +31,10 @@ _WORDS = {
     "_IN": "`in`",
     "END": "the end of the line",
 }
-ARITHMETIC_HINT = "there is no arithmetic, so work the number out; for logic, write `or`, `&` or `xor`"
 _HINTS = (
     (r"\0\s*(⊥|⫫|_\|\|_)", "the textbook notation needs its parentheses: `(A ⊥ B | C)`"),
     (r"\0/\*|\0\*/", "comments start with `#` or `//`"),
-    (r"[0-9)]\s*[-+*/^]\s*\(?\0|[0-9)]\s*\0\s*(?:[+*/^]|-(?!-?>))|\0\s*[0-9.]+\s*[-+*/^]", ARITHMETIC_HINT),
-    (r"(?i)discount\s*[0-9.]+\s*\0\s*%", "give the factor for each step: for a rate of 3%, `discount 100/103`"),
     (r"\b[FGU]\s*\0\s*[<>]", "a bound is written `F[0:100]`, with both ends included"),
-    (r"(?i)\bcount\s*\(.*\)\s*\0", "compare the count with a number: `count({A, B, C} = failed) >= 2`"),
-    (r"(?i)\b(prob|wait|longrun|until)\b[^()]*\([^()]*\w\s*\0\s*[<>]", "list the states: `Wear = {worn, bad}`"),
     (r"^\s*let\b[^=]*\0", "write `let name = formula`, `let name = (A = yes)` or `let name = {A, B}`"),
     (r"^\s*let\b[^({]*\0\s*[,*@]|^\s*let\b[^({]*\0except", "a `let` that defines a set has braces: `let s = {A, B}`"),
     (r"\bfor\b[^:]*\0", "write `for v in {A, B}: formula`"),
@@ -79,7 +50,7 @@ _HINTS = (
     (r"\)\s*\0\w", "put an operator such as `&` between two formulas, or start a new line"),
     ("", "a property looks like `no_leak: G dsep(A, B | C)`"),
 )
-_LANGUAGE = Language("ltl", SimpleNamespace(**{r: partial(_node, r) for r in _RULES.split()}), _WORDS, _HINTS)
+_LANGUAGE = Language("ltl", as_trees(_RULES), _WORDS, _HINTS)
 
 
 class Specification(NamedTuple):

@@ -5,9 +5,11 @@ from dataclasses import replace
 from itertools import product
 from math import prod
 
+from dbncheck.model.formulas.expressions import expression
 from dbncheck.model.template import Model
 from dbncheck.spec.atoms import Atom, Reference, references
 from dbncheck.spec.events import Event, Test, all_of, passes
+from dbncheck.spec.kinds import kind_named
 from dbncheck.spec.spans import FOREVER, numbered, shifted
 
 
@@ -40,4 +42,27 @@ def settings(model: Model, nodes: Sequence[Reference]) -> Iterator[tuple[dict[st
 
 
 def given_setting(quantity: Atom, setting: Event) -> Atom:
+    if quantity.formula:
+        return _for_each_quantity(quantity, setting)
     return replace(quantity, given=(), condition=all_of([setting, quantity.condition]))
+
+
+def _for_each_quantity(atom: Atom, setting: Event) -> Atom:
+    """Information is a mean over its own conditions, so it stays as it is."""
+    free = [each for each in atom.quantities if each.given and not each.about_dependence]
+    fixed = {each: expression("quantity", (), given_setting(each, setting)) for each in free}
+
+    def changed(own: Atom) -> Atom:
+        assert own.formula
+        formula = own.formula.rewritten(
+            lambda part: fixed.get(part.label, part) if part.operator == "quantity" else part
+        )
+        return replace(own, given=(), formula=formula, compared=tuple(map(changed, own.compared)))
+
+    return changed(atom)
+
+
+def never_atom(atom: Atom, event: Event) -> Atom:
+    """Returns the atom that says that this event has probability 0."""
+    run = atom.run if any(part.operator == "observed" for part in event.conjuncts) else None
+    return Atom(kind_named("prob"), (), (), (), "", atom.position, event, run=run, comparison="<=")

@@ -26,6 +26,7 @@ from dbncheck.spec.kinds import INDEP, kind_named
 from dbncheck.spec.spans import HISTORY
 from dbncheck.stochastic.compile.infinity import has_losses, require_one_sign
 from dbncheck.stochastic.compile.slicing import relevant_part
+from dbncheck.stochastic.conditions import never_atom
 from dbncheck.stochastic.deciding import OTHER_TIMES, explained_by, stochastic_trace
 from dbncheck.stochastic.inference.distributions import Distributions
 from dbncheck.stochastic.inference.precision import value_at
@@ -57,6 +58,10 @@ def stochastic_traces(model: Model, atoms: Mapping[Atom, Horizon], engine: str, 
 
 
 def _trace(model: Model, atom: Atom, limit: int, horizon: Horizon) -> Trace:
+    if atom.formula:
+        from dbncheck.stochastic.arithmetic.deciding import arithmetic_trace
+
+        return arithmetic_trace(model, atom, limit, horizon, _trace)
     closed = closed_model(model, atom, limit, horizon)
     if closed is not None and (measured := _by_measuring(closed, atom, limit, horizon)) is not None:
         return measured
@@ -132,13 +137,13 @@ def _of_open_tables(model: Model, atom: Atom, limit: int, horizon: Horizon, vacu
         endless = quantity.kind.diverging(quantity, model)
         if endless != NEVER:
             finite = open_trace(
-                model, _never_atom(quantity, endless), limit, horizon if quantity.moves else Horizon(0, 0)
+                model, never_atom(quantity, endless), limit, horizon if quantity.moves else Horizon(0, 0)
             )
             if (~finite).within(*horizon if quantity.moves else (0, 0)) is not False:
                 require_one_sign(model, quantity)
                 trace.notes += (f"infinite: {shorten(quantity.quantity)} may be infinite in some completions",)
         if quantity.condition != ALWAYS:
-            own = possibly_impossible(model, _never_atom(quantity, quantity.condition), surely, limit, horizon)
+            own = possibly_impossible(model, never_atom(quantity, quantity.condition), surely, limit, horizon)
             trace.vacuous = own if trace.vacuous is None else trace.vacuous | own
             trace.always_vacuous = surely
     trace.is_open = True
@@ -158,14 +163,8 @@ def _compared(model: Model, atom: Atom, limit: int, horizon: Horizon, vacuous: T
     return explained_by(trace | (empty if vacuous is None else empty | vacuous), trace)
 
 
-def _never_atom(atom: Atom, event: Event) -> Atom:
-    """Returns the atom that says that this event has probability 0."""
-    run = atom.run if any(part.operator == "observed" for part in event.conjuncts) else None
-    return Atom(kind_named("prob"), (), (), (), "", atom.position, event, run=run, comparison="<=")
-
-
 def _never(model: Model, atom: Atom, event: Event, limit: int, horizon: Horizon) -> Trace:
-    return stochastic_trace(model, _never_atom(atom, event), limit, horizon)
+    return stochastic_trace(model, never_atom(atom, event), limit, horizon)
 
 
 def _impossible_times(model: Model, atom: Atom, limit: int, horizon: Horizon) -> Trace | None:
@@ -178,11 +177,11 @@ def _impossible_times(model: Model, atom: Atom, limit: int, horizon: Horizon) ->
         parts = [part for part in quantity.condition.conjuncts if part.operator != "observed"]
         if parts:  # a recorded run that is impossible by itself has been refused
             try:
-                times |= _never_in_any(model, _never_atom(quantity, quantity.condition), limit, horizon)
+                times |= _never_in_any(model, never_atom(quantity, quantity.condition), limit, horizon)
             except InputError:
                 for part in parts:
                     with suppress(InputError):
-                        times |= _never_in_any(model, _never_atom(quantity, part), limit, horizon)
+                        times |= _never_in_any(model, never_atom(quantity, part), limit, horizon)
     return None if times.possibly == FALSE else times
 
 
@@ -285,7 +284,7 @@ def _zero_priors_to_blame(model: Model, atom: Atom, time: int, budget: Budget) -
     zeros = []
     for key, table in model.tables.items():
         with suppress(InputError):
-            if not table.parents and 0 in table.rows[0]:
+            if not table.parents and 0 in table.numbers[0]:
                 zeros.append(key)
     with suppress(InputError):
         if zeros and shows(zeros):

@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from dbncheck.stochastic.axes import Role
-from dbncheck.stochastic.exact.chains import ObservedChain, can_enumerate
+from dbncheck.stochastic.exact.chains import can_enumerate, period_of
 from dbncheck.stochastic.inference.process import Process
 from dbncheck.stochastic.kernel.bounds import PROMISED, ZERO, Bounds, hull, is_sharp
 from dbncheck.stochastic.kernel.envelopes import has_converged, over_all_states
@@ -109,7 +109,7 @@ def _over_states(process: Process, tensor: Tensor, semiring: BoundingSemiring) -
 
 def _by_reachable_envelope(process: Process, semiring: BoundingSemiring, periodic: bool) -> _Attempts:
     process.start(FLOATS)  # if that does not fit, there is no need to list the states
-    period = ObservedChain.of(process).period if periodic else 1
+    period = period_of(process) if periodic else 1
     if periodic and period == 1:
         return
     for start, distributions in late_bounds(process, period, semiring):

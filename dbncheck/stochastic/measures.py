@@ -17,7 +17,7 @@ from dbncheck.spec.events import ALWAYS
 from dbncheck.spec.spans import NO_END, Span
 from dbncheck.stochastic.compile.infinity import has_losses, require_one_sign
 from dbncheck.stochastic.inference.distributions import Distributions
-from dbncheck.stochastic.inference.precision import ladder
+from dbncheck.stochastic.inference.precision import exact_rung, ladder
 from dbncheck.stochastic.inference.process import Process
 from dbncheck.stochastic.kernel.bounds import (
     PROMISED,
@@ -30,6 +30,7 @@ from dbncheck.stochastic.kernel.bounds import (
     proved_digits,
 )
 from dbncheck.stochastic.kernel.inequalities import worst_for
+from dbncheck.stochastic.kernel.ratios import Exact
 from dbncheck.stochastic.kernel.semirings import INTEGERS, BoundingSemiring, as_fraction, each
 from dbncheck.stochastic.kernel.settings import computing
 from dbncheck.stochastic.limits import limits
@@ -78,6 +79,17 @@ class Measure:
                 raise OutOfReach(self.reason)
             elif rung.semiring is INTEGERS:  # no bounds tell an information of 0 from very little
                 yield ZERO
+
+    def exact(self, time: int) -> Exact | None:
+        """Returns the number itself. Information has none, unless it is 0."""
+        if self.distributions.atom.about_dependence:
+            found = self.best(time, PROMISED)
+            if found not in (None, ZERO):
+                raise OutOfReach("bounds on information do not decide it")
+            return None if found is None else Fraction(0)
+        rung = exact_rung(self.distributions, time)
+        assert isinstance(rung.asked, Comparison)
+        return next((sides[0] for sides in rung.asked.exact_values(each(as_fraction, rung.cells)).values()), None)
 
     def by_decay(self, time: int, tolerance: float) -> Bounds | None:
         """Returns Collatz-Wielandt bounds for a far time on a chain that is costly to square, if they are within the
@@ -172,7 +184,7 @@ def sharp_quantity(atom: Atom, time: int, found: Bounds | None) -> Quantity:
     if digits.is_finite() and isinf(digits):
         return Quantity(atom, time, *as_floats(found), digits=digits, reason="it is too large for a float")
     log10 = logarithm(found) if atom.is_probability else None
-    return Quantity(atom, time, *as_floats(found), _point(found).value, log10, digits)
+    return Quantity(atom, time, *as_floats(found), as_point(found).value, log10, digits)
 
 
 def atom_curve(model: Model, atom: Atom, last: int, limit: int, *, with_limit: bool) -> Curve:
@@ -191,11 +203,11 @@ def atom_curve(model: Model, atom: Atom, last: int, limit: int, *, with_limit: b
                     found = _refined(measure, time, found, limit)
                 if found and not is_sharp(found, PROMISED, or_negligible=True):
                     raise OutOfReach(measure.reason if budget.spent <= limit // 2 else BUDGET_RAN_OUT)
-                points.append(_point(found) if found else None)
+                points.append(as_point(found) if found else None)
         except STOPS as stop:
             return Curve(atom, last, points, reason=why_stopped(stop))
         with suppress(*STOPS):
-            return Curve(atom, last, points, list(map(_point, measure.limits() if with_limit else [])))
+            return Curve(atom, last, points, list(map(as_point, measure.limits() if with_limit else [])))
     return Curve(atom, last, points)
 
 
@@ -208,7 +220,7 @@ def limit_digits(model: Model, atom: Atom, limit: int) -> list[Decimal]:
     return []
 
 
-def _point(bounds: Bounds) -> Point:
+def as_point(bounds: Bounds) -> Point:
     digits, is_zero = proved_digits(bounds), bounds.lower == 0 and bounds.upper == 0
     return Point(*as_floats(bounds), digits if digits or is_zero else None)
 

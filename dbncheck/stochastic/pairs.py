@@ -12,13 +12,14 @@ from fractions import Fraction
 from math import inf
 
 from dbncheck.base.budget import STOPS, Budget, OverBudget, why_stopped
+from dbncheck.model.formulas.expressions import MIRRORED
 from dbncheck.model.template import Model
 from dbncheck.results.verification import Assignment
 from dbncheck.spec.atoms import Atom, references
 from dbncheck.stochastic.conditions import count_settings, given_setting, settings
 from dbncheck.stochastic.deciding import stochastic_trace
 from dbncheck.stochastic.kernel.bounds import PROMISED, Bounds
-from dbncheck.stochastic.kernel.inequalities import MIRRORED, compares
+from dbncheck.stochastic.kernel.inequalities import compares
 from dbncheck.stochastic.kernel.settings import computing
 from dbncheck.stochastic.measures import Measure
 from dbncheck.stochastic.rules.findings import Findings, Proved

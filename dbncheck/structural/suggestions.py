@@ -9,6 +9,7 @@ from itertools import filterfalse
 from dbncheck.base import limits
 from dbncheck.base.budget import Budget, OverBudget
 from dbncheck.base.names import spell
+from dbncheck.model.formulas.reals import Interval
 from dbncheck.model.orientations import Orienter, one_orientation
 from dbncheck.model.template import Model
 from dbncheck.results.suggestions import Separator, Suggestions, Survey
@@ -17,7 +18,7 @@ from dbncheck.spec.atoms import Atom, Reference, Side, references, separation, s
 from dbncheck.spec.spans import FOREVER, NOW, Span, shifted
 from dbncheck.structural.covers import Covers
 from dbncheck.structural.orientations import Widest, relevant_links
-from dbncheck.structural.repairs import Interval, nodes_to_observe
+from dbncheck.structural.repairs import nodes_to_observe
 from dbncheck.structural.separators import survey
 
 _MOST_SURVEYED = 200  # variables; the search for minimal separators is near cubic

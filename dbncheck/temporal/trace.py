@@ -8,7 +8,7 @@ from dbncheck.base import limits
 from dbncheck.base.budget import OverBudget
 from dbncheck.base.display import Described
 from dbncheck.base.verdicts import HOLDS, UNDECIDED, UNKNOWN, VIOLATED
-from dbncheck.temporal.lasso import TRUE, Lasso, Moment, Word, aligned
+from dbncheck.temporal.lasso import FALSE, TRUE, Lasso, Moment, Word, aligned
 
 
 class Shape(NamedTuple):
@@ -32,6 +32,8 @@ class Trace(Described):
         self.vacuous: Trace | None = None
         self.always_vacuous: Trace | None = None
         self.is_open = False
+        self.undefined: Word = FALSE  # the times at which its arithmetic has no value
+        self.why_undefined = ""
         self.digits: Decimal | None = None  # of a quantity that was measured at the one time that is looked at
 
     @classmethod

@@ -7,13 +7,14 @@ from dbncheck.base import limits
 from dbncheck.base.errors import InputError
 from dbncheck.base.names import normal, spell
 from dbncheck.base.source import Source, text_file
+from dbncheck.base.syntax import Syntax
 from dbncheck.base.text import shorten
 from dbncheck.model.template import Model
 from dbncheck.spec.atoms import Atom, Reference
 from dbncheck.spec.binding import Binder
 from dbncheck.spec.sharing import needed_parts, words
 from dbncheck.spec.spans import FOREVER, shifted
-from dbncheck.spec.syntax import Specification, Syntax, parse_specification
+from dbncheck.spec.syntax import Specification, parse_specification
 
 
 def bind_atom(binder: Binder, source: Source) -> Atom:

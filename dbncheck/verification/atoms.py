@@ -12,7 +12,7 @@ from dbncheck.results.traces import Curve
 from dbncheck.results.verification import Report
 from dbncheck.spec.atoms import Atom
 from dbncheck.spec.emptiness import empty_times
-from dbncheck.spec.guards import lacks_states
+from dbncheck.spec.guards import lacks_states, no_value
 from dbncheck.spec.kinds import DSEP, REACHES
 from dbncheck.structural.engines import structural_value
 from dbncheck.structural.tracing import graph_traces
@@ -90,7 +90,17 @@ def with_empty_times(atom: Atom, trace: Trace) -> Trace:
 def atom_value(model: Model, atom: Atom, time: int, engine: str, budget: int) -> bool | None:
     if atom.kind in (DSEP, REACHES) and engine == "auto" and model.is_one_graph:
         return structural_value(model, atom, time, budget)
-    return atom_traces(model, [atom], engine, budget, horizons={atom: Horizon(time, time)})[atom][time]
+    trace = atom_traces(model, [atom], engine, budget, horizons={atom: Horizon(time, time)})[atom]
+    if Trace(trace.undefined)[time]:
+        raise no_value(model, atom, time, trace.why_undefined)
+    return trace[time]
+
+
+def require_drawn_decisions(model: Model, atoms: Iterable[Atom]) -> None:
+    """A decision that every quantity holds with `do` has no arcs left to doubt."""
+    held = [{name for name, _ in each.interventions} for atom in atoms for each in atom.quantities]
+    if not all(names.issuperset(model.decisions) for names in held):
+        model.require_drawn_decisions()
 
 
 def require_observed_in_use(model: Model, atoms: Iterable[Atom], budget: int) -> None:
@@ -113,11 +123,14 @@ def report_curves(report: Report) -> dict[Atom, Curve]:
     atoms = [atom for atom in atoms if not lacks_states(report.model, atom)]
     curves: dict[Atom, Curve] = {}
     if atoms and report.model.dynamic:
+        from dbncheck.stochastic.answers import curve_until
         from dbncheck.stochastic.measures import atom_curve
 
         for atom in atoms[:_MOST_CURVES]:
             with suppress(InputError):  # an atom that structure proves may have no tables
-                curves[atom] = atom_curve(
-                    for_numbers(report.model, [atom]), atom, _CURVE_STEPS, _CURVE_BUDGET, with_limit=True
-                )
+                model = for_numbers(report.model, [atom])
+                if atom.formula:
+                    curves[atom] = curve_until(model, atom.alone, _CURVE_STEPS, _CURVE_BUDGET)
+                else:
+                    curves[atom] = atom_curve(model, atom, _CURVE_STEPS, _CURVE_BUDGET, with_limit=True)
     return curves

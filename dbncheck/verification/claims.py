@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dbncheck.base import limits
 from dbncheck.base.errors import InputError
 from dbncheck.base.source import File, Position, Source, read_file, text_file
+from dbncheck.base.syntax import Syntax
 from dbncheck.base.text import digest, nearest, shorten
 from dbncheck.model.template import Model
 from dbncheck.spec.atom_binding import QUOTED
@@ -16,7 +17,7 @@ from dbncheck.spec.binding import Binder
 from dbncheck.spec.formula import Formula, Property
 from dbncheck.spec.guards import check_bound, check_property, no_property
 from dbncheck.spec.sharing import needed_parts, words
-from dbncheck.spec.syntax import Specification, Syntax, parse_specification
+from dbncheck.spec.syntax import Specification, parse_specification
 from dbncheck.temporal.blame import Culprit
 from dbncheck.temporal.horizons import ALL_TIME, Horizon, horizons
 from dbncheck.temporal.lasso import Moment

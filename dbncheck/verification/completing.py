@@ -8,23 +8,27 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
+from fractions import Fraction
 from itertools import chain, islice, product
+from math import isfinite
 
 from dbncheck.base.budget import BUDGET_RAN_OUT, STOPS, Budget
 from dbncheck.base.errors import InputError
 from dbncheck.base.verdicts import HOLDS, UNKNOWN, VIOLATED
 from dbncheck.formats.dbn.writer import write_dbn
-from dbncheck.model.completions import Completion, is_completion, uncertain_tables
+from dbncheck.model.completions import Completion, is_completion, middle_of, uncertain_tables
 from dbncheck.model.template import Model
 from dbncheck.results.traces import Quantity
 from dbncheck.results.verification import Result, Witness
 from dbncheck.spec.atoms import Atom
+from dbncheck.stochastic.arithmetic.arms import own_question
 from dbncheck.stochastic.compile.slicing import relevant_part
 from dbncheck.stochastic.counterexamples.branching import SplitAdvisor
 from dbncheck.stochastic.counterexamples.candidates import Candidate, at_random, extreme
 from dbncheck.stochastic.explain.completions import chosen_rows
 from dbncheck.stochastic.inference.robust import OpenQuery
 from dbncheck.stochastic.kernel.settings import computing
+from dbncheck.stochastic.measures import atom_quantity
 from dbncheck.stochastic.pairs import share_a_distribution
 from dbncheck.stochastic.ranges import open_quantity
 from dbncheck.stochastic.rules.findings import times_of
@@ -110,10 +114,24 @@ class Completing:
     def _extremes(self) -> Iterator[Candidate]:
         wanted = self._wanted()
         for atom in self._horizons:
-            if (horizon := self._open_times(atom)) and (atom.other or not atom.about_dependence):
+            if atom.formula:
+                yield from self._extremes_of_operands(atom)
+            elif (horizon := self._open_times(atom)) and (atom.other or not atom.about_dependence):
                 for value in [wanted[atom]] if wanted else (True, False):
                     with suppress(*STOPS):
                         yield from extreme(self._model, atom, value, horizon, Budget(self._limit // _SEARCH_SHARE))
+
+    def _extremes_of_operands(self, atom: Atom) -> Iterator[Candidate]:
+        """Those that make each quantity of some arithmetic least and greatest."""
+        horizon, share = self._open_times(atom), self._limit // _SEARCH_SHARE // len(atom.quantities)
+        for each, sign in product(atom.quantities if horizon else (), ("<", ">")):
+            model, quantity = own_question(self._model, each)
+            with suppress(*STOPS):
+                middle = middle_of(relevant_part(model, quantity.names))
+                value = atom_quantity(middle, quantity, horizon.first if horizon else 0, share).value
+                if horizon and value is not None and isfinite(value) and not quantity.about_dependence:
+                    bounded = replace(quantity, comparison=sign, bound=Fraction(value))
+                    yield from extreme(model, bounded, True, horizon, Budget(share))
 
     def _at_random(self) -> Iterator[Candidate]:
         dependences = (atom for atom in self._horizons if atom.about_dependence and not atom.other)
@@ -155,7 +173,13 @@ class Completing:
                 return result if result else found
         for atom, value in self._wanted().items():
             horizon = self._open_times(atom)
-            if not horizon or atom.about_dependence or atom.comparison == "=" or not share_a_distribution(atom):
+            if (
+                not horizon
+                or atom.formula
+                or atom.about_dependence
+                or atom.comparison == "="
+                or not share_a_distribution(atom)
+            ):
                 return None
             with suppress(*STOPS):
                 problem = OpenQuery(model, atom, Budget(share))
@@ -175,6 +199,7 @@ class Completing:
     def _bounds(self, times: Mapping[Atom, int], share: int) -> tuple[Quantity, ...]:
         wanted = [(each, time) for atom, time in times.items() for each in atom.quantities if not each.about_dependence]
         found = (
-            open_quantity(self._model, *pair, self._limit // share // len(wanted), searching=False) for pair in wanted
+            open_quantity(*own_question(self._model, each), time, self._limit // share // len(wanted), searching=False)
+            for each, time in wanted
         )
         return tuple(each for each in found if each.reason is None and each.lower is not None)

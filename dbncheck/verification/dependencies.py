@@ -6,14 +6,17 @@ states and tables. Lines, and the order of declarations and edges, do not count.
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from dbncheck.base.errors import InputError
 from dbncheck.base.text import digest
+from dbncheck.model.formulas.expressions import Expression, literal
+from dbncheck.model.formulas.text import meaning_text
 from dbncheck.model.rows import map_rows
 from dbncheck.model.sparse import SparseTable
 from dbncheck.model.tables import Table
 from dbncheck.model.template import Model
-from dbncheck.model.totals import TotalTable
+from dbncheck.model.totals import is_total
 from dbncheck.spec.atoms import Atom, references
 from dbncheck.spec.events import Event
 from dbncheck.spec.formula import Formula
@@ -46,6 +49,12 @@ def _formula(formula: Formula) -> object:
 def _atom(atom: Atom) -> object:
     sides = [sorted((name, str(span)) for name, span in references(side)) for side in atom.sides]
     against = _atom(atom.other) if atom.other else str(atom.bound)
+    if atom.formula:
+        return _arithmetic(atom.formula)
+    if atom.counted or atom.interventions or atom.discounting:
+        counted = sorted((name, sorted(states)) for name, states in atom.counted)
+        plain = replace(atom, counted=(), interventions=(), discounting=None)
+        return _atom(plain), counted, atom.interventions, atom.discounting and meaning_text(atom.discounting)
     return (
         atom.kind.name,
         sides,
@@ -55,6 +64,13 @@ def _atom(atom: Atom) -> object:
         atom.comparison,
         against,
     )
+
+
+def _arithmetic(formula: Expression) -> object:
+    def as_text(part: Expression) -> Expression:
+        return literal(digest(ascii(_atom(part.label)))) if part.operator == "quantity" else part
+
+    return meaning_text(formula.rewritten(as_text))
 
 
 def _event(event: Event) -> str:
@@ -106,7 +122,9 @@ def _numbers(table: Table) -> object:
     if isinstance(table, SparseTable):
         values = list(map(str, table.values))
         return table.parents, table.places.tolist(), [values[code] for code in table.codes.tolist()]
-    if not isinstance(table, TotalTable):
+    if table.unknowns and table.is_varied:
+        return table.parents, table.as_written(), list(map(meaning_text, table.expressions))
+    if not (is_total(table) or table.is_compact or table.unknowns):
         with suppress(InputError):
             rows, parents = map_rows(lambda row: " ".join(map(str, row)), table.entries), sorted(table.parents)
             return parents, [rows[place] for place in table.row_order(parents)]

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
+from fractions import Fraction
+from math import isfinite
 
 from dbncheck.base import limits
 from dbncheck.base.errors import InputError
@@ -14,7 +16,7 @@ from dbncheck.base.text import listing, shorten
 from dbncheck.base.verdicts import UNKNOWN
 from dbncheck.model.tables import OpenPart
 from dbncheck.model.template import Model
-from dbncheck.results.verification import Farthest, Margin, Result, Witness
+from dbncheck.results.verification import Farthest, Margin, Numbers, Result, Witness
 from dbncheck.spec.atoms import Atom
 from dbncheck.spec.guards import lacks_states
 from dbncheck.spec.kinds import ADJUSTS
@@ -22,7 +24,7 @@ from dbncheck.structural.adjustment import Adjustment
 from dbncheck.structural.witness import folded_path, open_path
 from dbncheck.temporal.blame import Culprit
 from dbncheck.temporal.horizons import Horizon
-from dbncheck.verification.atoms import for_numbers
+from dbncheck.verification.atoms import atom_value, for_numbers
 from dbncheck.verification.claims import Claim, stochastic_horizons
 from dbncheck.verification.judging import Judgement
 
@@ -38,6 +40,8 @@ def with_evidence(claim: Claim, judgement: Judgement, effort: int) -> Result:
 
 
 def _with_evidence(claim: Claim, result: Result, culprit: Culprit | None, effort: int) -> Result:
+    if culprit and culprit.atom.formula:
+        return _with_arithmetic(result, culprit, effort)
     if culprit:
         digits = next((line.trace.digits for line in result.timelines if line.atom.text == culprit.atom.text), None)
         result = replace(result, witness=_witness(result.model, culprit, effort, digits))
@@ -47,6 +51,45 @@ def _with_evidence(claim: Claim, result: Result, culprit: Culprit | None, effort
     if result.verdict == UNKNOWN or not any(line.atom.comparison for line in result.timelines):
         return result
     return replace(result, margins=tuple(_margins(claim, result, effort)))
+
+
+def _with_arithmetic(result: Result, culprit: Culprit, effort: int) -> Result:
+    """The two sides that fail, in the first setting in which they do, and the quantities that they are made of."""
+    from dbncheck.stochastic.answers import quantity_at
+    from dbncheck.stochastic.arithmetic.operands import each_case
+
+    (atom, time, value), model = culprit, result.model
+    cases = list(each_case(model, atom))
+    share = max(effort, _NUMBERS_BUDGET) // len(cases)
+    failing = (each for each in cases if len(cases) == 1 or atom_value(model, each[1], time, "auto", share) == value)
+    given, case = next(failing, cases[0])
+    share //= len(case.quantities) + len(case.compared)
+    sides = [quantity_at(model, side, time, share) for side in case.compared]
+    own = next(side for side in sides if side.subject is case.alone)
+    others = [side for side in sides if side is not own and side.digits is not None]
+    numbers = None
+    if own.digits is not None and len(others) == len(sides) - 1:
+        other = min(others, key=lambda side: abs(float(side) - float(own)))
+        name = other.subject.quantity if other.subject.quantities else None
+        joint, against = (Fraction(each.digits or 0) if isfinite(float(each)) else float(each) for each in (own, other))
+        numbers = Numbers({}, {}, given, joint, exact=False, quantity=own.subject.quantity, other=name, against=against)
+    inner = [
+        each
+        for each in case.quantities
+        if not each.discounting and all(side.subject.quantity != each.quantity for side in sides)
+    ]
+    bounds = tuple(quantity_at(model, each, time, share) for each in inner)
+    return replace(result, witness=Witness(atom, time, value, numbers=numbers), bounds=bounds)
+
+
+def _sides_at_one_time(model: Model, atom: Atom, horizon: Horizon, limit: int) -> Iterator[Margin]:
+    from dbncheck.stochastic.answers import quantity_at
+
+    if not atom.given and (horizon.first == horizon.last or not (model.dynamic and atom.moves)):
+        for side in (side for side in atom.compared if side.quantities):
+            with suppress(InputError):
+                if (digits := quantity_at(model, side, horizon.first, limit).digits) is not None:
+                    yield Margin(side, horizon.first, digits, proved=True, alone=True)
 
 
 def _limit_notes(model: Model, atom: Atom) -> Iterator[str]:
@@ -92,6 +135,9 @@ def _margins(claim: Claim, result: Result, limit: int) -> Iterator[Margin]:
     bounded = [line for line in result.timelines if line.atom.comparison and line.trace.engines != ("structure",)]
     for line in bounded:
         horizon = horizons[line.atom]
+        if line.atom.formula:
+            yield from _sides_at_one_time(result.model, line.atom, horizon, limit // len(bounded))
+            continue
         if line.trace.digits is not None:
             time = horizon.first if result.model.dynamic and line.atom.moves else 0
             yield Margin(
@@ -114,8 +160,10 @@ def _margins(claim: Claim, result: Result, limit: int) -> Iterator[Margin]:
 
 def farthest(model: Model, quantity: Atom, rising: bool, horizon: Horizon, limit: int) -> Farthest | None:
     """None where it is open, or out of reach."""
+    from dbncheck.stochastic.arithmetic.arms import own_question
     from dbncheck.stochastic.explain.margins import extreme_value
 
+    model, quantity = own_question(model, quantity)
     atom = replace(quantity.alone, comparison="<=" if rising else ">=")
     if not model.dynamic or not atom.moves:
         horizon = Horizon(0, 0)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from dbncheck.base.verdicts import UNKNOWN, VIOLATED
+from dbncheck.model.formulas.reals import Interval
 from dbncheck.model.template import Model
 from dbncheck.results.verification import Explanation, Hop, Result, Witness
 from dbncheck.spec.atoms import Atom, Reference, references, separation
@@ -13,7 +14,7 @@ from dbncheck.spec.formula import Property
 from dbncheck.spec.kinds import ADJUSTS, DSEP
 from dbncheck.spec.spans import BEFORE, FOREVER, HISTORY, NOW, Span, shifted
 from dbncheck.structural.engines import structural_traces
-from dbncheck.structural.repairs import Interval, edges_to_remove, nodes_to_observe, observing
+from dbncheck.structural.repairs import edges_to_remove, nodes_to_observe, observing
 from dbncheck.structural.witness import open_path
 from dbncheck.verification.claims import Claim
 

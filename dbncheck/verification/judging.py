@@ -1,21 +1,25 @@
 """The verdict on one claim, given the traces of its atoms, with what is to blame for it."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from copy import copy
 from typing import NamedTuple
 
 from dbncheck.base.budget import OverBudget
-from dbncheck.base.errors import Contradiction
+from dbncheck.base.errors import Contradiction, InputError
 from dbncheck.base.text import shorten
 from dbncheck.base.verdicts import verdict_of
 from dbncheck.model.template import Model
 from dbncheck.results.verification import Result, Timeline
 from dbncheck.spec.formula import Formula, Property
-from dbncheck.spec.guards import check_early_times
+from dbncheck.spec.guards import check_early_times, no_value
 from dbncheck.spec.kinds import ADJUSTS
 from dbncheck.temporal.blame import Blame, Culprit
 from dbncheck.temporal.effort import operators_within
 from dbncheck.temporal.horizons import ALL_TIME
+from dbncheck.temporal.lasso import FALSE
 from dbncheck.temporal.ltl import Values, evaluate
+from dbncheck.temporal.trace import Trace
 from dbncheck.temporal.vacuity import weaknesses
 from dbncheck.temporal.vacuous_times import Doubt, Traces, Window, earned, leaning, unseen, vacuous_windows
 from dbncheck.verification.claims import Acceptance, Claim, Ruling, looked_at_once, stochastic_horizons
@@ -50,6 +54,8 @@ def judge(model: Model, claim: Claim, traces: Traces, checker: str, budget: int)
                     ruling = ruling._replace(notes=(*ruling.notes, *_about_the_start(claim, traces)))
         except OverBudget:
             ruling = Ruling(None, _TOO_LONG)
+    if any(trace.undefined != FALSE for trace in traces.values()):
+        _require_values(model, claim, traces, ruling, budget)
     if ruling.doubt and ruling.doubt.sure:
         raise ruling.doubt.refusal(claim.name)
     for atom, horizon in stochastic_horizons(claim).items() if ruling.value else ():
@@ -59,6 +65,34 @@ def judge(model: Model, claim: Claim, traces: Traces, checker: str, budget: int)
         why = traces[atom].reason or "it is not known for all times whether its condition is possible"
         ruling = Ruling(None, f"it may hold only because of times at which {shorten(atom.text)} is vacuous: {why}")
     return _result(model, claim, traces, ruling, checker)
+
+
+def _require_values(model: Model, claim: Claim, traces: Traces, ruling: Ruling, budget: int) -> None:
+    """A time at which arithmetic has no value is an error if the result depends on what is taken for it."""
+    if ruling.value or (ruling.value is False and (ruling.moment is None or ruling.moment.first)):
+        return
+
+    def outcome(value: bool) -> object:
+        filled = {atom: _filled(trace, value) for atom, trace in traces.items()}
+        with suppress(InputError):
+            result = judge(model, claim, filled, "auto", budget).result
+            return result.verdict, result.time
+        return None
+
+    if outcome(True) == outcome(False):
+        return
+    for atom, horizon in stochastic_horizons(claim).items():
+        moment = traces[atom].undefined.next_true(horizon.first)
+        if moment and (horizon.last is None or moment.time <= horizon.last):
+            raise no_value(model, atom, moment.time, traces[atom].why_undefined)
+
+
+def _filled(trace: Trace, value: bool) -> Trace:
+    """With this value where it has none."""
+    found, gaps = copy(trace), Trace(trace.undefined)
+    filled = trace | gaps if value else trace & ~gaps
+    found.surely, found.possibly, found.undefined = filled.surely, filled.possibly, FALSE
+    return found
 
 
 def _rule_on_formula(formula: Formula, traces: Traces, checker: str) -> Ruling:

@@ -41,7 +41,7 @@ def chief_entries(result: Result, limit: int) -> tuple[Effect, ...]:
 
     A failure that recurs is taken late, when the start has faded.
     """
-    if (witness := result.witness) is None:
+    if (witness := result.witness) is None or witness.subject.formula or witness.parameters:
         return ()
     time = witness.time
     if result.time is None:

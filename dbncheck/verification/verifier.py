@@ -14,7 +14,7 @@ from dbncheck.spec.atoms import Atom
 from dbncheck.temporal.horizons import Horizon, merged
 from dbncheck.temporal.trace import Trace
 from dbncheck.temporal.vacuous_times import Traces
-from dbncheck.verification.atoms import atom_traces, require_observed_in_use
+from dbncheck.verification.atoms import atom_traces, require_drawn_decisions, require_observed_in_use
 from dbncheck.verification.claims import (
     Acceptance,
     Claim,
@@ -38,13 +38,14 @@ class Settings(NamedTuple):
     explain: bool = False
     never_claims: str | None = None
     digests: bool = False  # whether to give each violation a digest of what it depends on, for a baseline
+    evidence: bool = True  # whether to find witnesses and margins
 
 
 def verified(model: Model, specs: Sequence[SpecLike], settings: Settings) -> Report:
-    model.require_drawn_decisions()
     found = claims(model, specs, settings.never_claims)
     _require_checker(settings.checker, found)
     atoms = [atom for claim in found for atom in claim.atoms]
+    require_drawn_decisions(model, atoms)
     require_observed_in_use(model, atoms, settings.budget)
     rule = _on_one_graph if model.is_one_graph else _over_orientations
     results = rule(model, found, settings)
@@ -89,6 +90,13 @@ def _over_orientations(model: Model, found: list[Claim], settings: Settings) -> 
 def _results(model: Model, found: list[Claim], settings: Settings, completed: bool = False) -> list[Result]:
     """A model that was `completed` must be closed. It is not where a table was too large to fill in."""
     atoms, engine, budget = [atom for claim in found for atom in claim.atoms], settings.engine, settings.budget
+    if model.unknowns and engine == "auto" and not all(atom.structural for atom in atoms):
+        from dbncheck.stochastic.arithmetic.arms import unknowns_in
+
+        if len(found) > 1:
+            return [result for claim in found for result in _results(model, [claim], settings, completed)]
+        if unknowns_in(model, atoms):
+            return [_over_parameters(model, found[0], settings)]
     horizons = _looked_at(found)
     # One time has no early answer, so a small first try would only be lost.
     at_once = {atom for atom, (first, last) in horizons.items() if first == last and atom.comparison}
@@ -121,12 +129,25 @@ def _results(model: Model, found: list[Claim], settings: Settings, completed: bo
         _over_completions(model, claim, traces, settings)
         if any(traces[atom].is_open for atom in claim.atoms)
         else with_evidence(claim, judgement, effort)
+        if settings.evidence
+        else judgement.result
         for claim, judgement, effort in zip(found, judgements, efforts, strict=True)
     ]
 
 
+def _over_parameters(model: Model, claim: Claim, settings: Settings) -> Result:
+    from dbncheck.verification.parameters import OverParameters
+
+    def check(closed: Model, limit: int, evidence: bool = settings.evidence) -> Result:
+        return _results(closed, [claim], settings._replace(budget=limit, evidence=evidence))[0]
+
+    return OverParameters(
+        model, claim, check, partial(check, evidence=False), settings.checker, settings.budget
+    ).result()
+
+
 def _over_completions(model: Model, claim: Claim, traces: Traces, settings: Settings) -> Result:
-    from dbncheck.stochastic.explain.completions import left_open
+    from dbncheck.stochastic.arithmetic.arms import open_in
     from dbncheck.verification.completing import Completing
 
     def check(closed: Model, limit: int) -> Result:
@@ -134,7 +155,7 @@ def _over_completions(model: Model, claim: Claim, traces: Traces, settings: Sett
 
     rule = partial(judge, model, claim, checker=settings.checker, budget=settings.budget)
     result = Completing(model, claim, traces, rule, check, settings.budget).result()
-    return replace(result, left_open=left_open(model, [atom for atom in claim.atoms if traces[atom].is_open]))
+    return replace(result, left_open=open_in(model, [atom for atom in claim.atoms if traces[atom].is_open]))
 
 
 def _explained(claim: Claim, result: Result, settings: Settings) -> Result:

@@ -208,7 +208,7 @@ def test_products_of_products_cannot_grow_without_end():
         potentials += "".join(potential("Product", f"{name}{level} A{level - 1} B{level - 1}") for name in "AB")
     names = " ".join(f"{name}{level}" for name in "AB" for level in range(40))
     model = read(numeric(names), potentials)
-    with pytest.raises(dbncheck.InputError, match="too many digits"):
+    with pytest.raises(dbncheck.InputError, match="past the limit"):
         dbncheck.verify(model, "mean(A39) > 1")
 
 

@@ -15,14 +15,8 @@ step { table A' | A { 0: 0.9, 0.1; 1: 0, 1 }; table B' { 1/2, 1/2 }; table Cost'
 @pytest.mark.parametrize(
     ("formula", "cause"),
     [
-        ("wait(A = 1) <= 5 + 1", "`+` next to a number"),
-        ("wait(A = 1) <= 5 * 1", "`*` next to a number"),
-        ("wait(A = 1) <= 5 ^ 0", "`^` next to a number"),
-        ("wait(A = 1) <= 5 + (1)", "`+` next to a number"),
-        ("1 + wait(A = 1) <= 5", "`+` next to a number"),
-        ("G (prob(A = 1) <= 0.1 + prob(B = 1) <= 0.5)", "`+` next to a number"),
-        ("let a = wait(A = 1) <= 5 + 1\nG a", "`+` next to a number"),
-        ("G prob(count({A, B} = 1) >= 1 ^ A = 1) <= 0.5", "`^` next to a number"),
+        ("G (prob(A = 1) <= 0.1 + prob(B = 1) <= 0.5)", "a chain needs a constant at each end"),
+        ("G prob(count({A, B} = 1) >= 1 ^ A = 1) <= 0.5", "this is no number"),
         ("G (dsep(A, B) | true)", "a constant makes this property true"),
         ("G (false -> dsep(A, B))", "a constant makes this property true"),
         ("F (dsep(A, B) & 0)", "a constant makes this property false"),

@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from functools import partial
 from types import SimpleNamespace
 
+from lark import Token
+
 from dbncheck.base.errors import InputError
 from dbncheck.base.names import read_name
 from dbncheck.base.parsing import Language
-from dbncheck.base.source import Source
 from dbncheck.base.text import counted, nearest
+from dbncheck.model.formulas.binding import FormulaBinder
+from dbncheck.model.formulas.scopes import Scope
+from dbncheck.model.formulas.syntax import parse_formulas
 from dbncheck.model.tables import Entry, RawRows, keyed_rows
 from dbncheck.model.totals import Total
 
@@ -19,7 +23,10 @@ _LANGUAGE = Language("table", SimpleNamespace(start=list, row=tuple), _WORDS, _H
 _WORD = r'(?:#|//)[^\n]*|("(?:[^"\\]|\\.)*"|[^\s,:]+)'
 
 
-def read_rows(source: Source, start: int, end: int, parents: Sequence[tuple[str, tuple[str, ...]]]) -> RawRows:
+def read_rows(
+    binder: FormulaBinder, scope: Scope, rows: Token, parents: Sequence[tuple[str, tuple[str, ...]]]
+) -> RawRows:
+    source, start, end = binder.source, rows.start_pos or 0, rows.end_pos or 0
     places = [{state: place for place, state in enumerate(states)} for _, states in parents]
     entries = []
     for setting, numbers in _LANGUAGE.parse(source, start, end):
@@ -31,15 +38,27 @@ def read_rows(source: Source, start: int, end: int, parents: Sequence[tuple[str,
                 raise InputError(message, "start it with one state or `*` for each parent, then a colon")
             key: list[int | None] = []
             for word, (parent, states), place in zip(words, parents, places, strict=True):
-                if word != "*" and read_name(word) not in place:
+                state = binder.filled_in(word, scope) if "$" in word and word[0] != '"' else read_name(word)
+                if word != "*" and state not in place:
                     raise InputError(f"`{parent}` has no state `{word}`", nearest(word, states))
-                key.append(None if word == "*" else place[read_name(word)])
+                key.append(None if word == "*" else place[state])
+            row = _numbers(numbers) if numbers.type == "NUMBERS" else _formulas(binder, scope, numbers)
         except InputError as fault:
             raise position().error(fault.message, fault.hint) from None
-        entries.append(Entry(key, _numbers(numbers), position))
+        entries.append(Entry(key, row, position))
     if not parents and len(entries) > 1:
         raise InputError("it has no parents, so it needs one row", "join the numbers with commas")
     return keyed_rows([len(place) for place in places], entries)
+
+
+def _formulas(binder: FormulaBinder, scope: Scope, written: str) -> Sequence[object]:
+    """An interval is a pair of expressions."""
+    return [
+        tuple(binder.bound(binder.number, end, scope) for end in entry.operands)
+        if entry.rule == "interval"
+        else binder.bound(binder.probability, entry, scope)
+        for entry in parse_formulas(str(written))
+    ]
 
 
 def _numbers(written: str) -> Sequence[object]:

@@ -16,8 +16,9 @@ from dbncheck.base.text import listing
 from dbncheck.formats.graphs.links import require_distinct
 from dbncheck.formats.slices.network import Reading
 from dbncheck.model.builder import Builder
+from dbncheck.model.formulas.expressions import Parent
 from dbncheck.model.numbers import exact
-from dbncheck.model.tables import Parent, RawRows
+from dbncheck.model.tables import RawRows
 from dbncheck.model.template import Model
 
 _CONSTANTS = {"0": 0, "1": -1, "false": 0, "true": -1}  # with every bit alike

@@ -16,7 +16,8 @@ from dbncheck.formats.slices.names import interpret
 from dbncheck.formats.slices.network import Network, Reading
 from dbncheck.model.builder import Builder
 from dbncheck.model.distributions import mended
-from dbncheck.model.tables import Parent, RawRows, States, in_rows, point_mass, unread
+from dbncheck.model.formulas.expressions import Parent
+from dbncheck.model.tables import RawRows, States, in_rows, point_mass, unread
 from dbncheck.model.template import Model
 from dbncheck.model.totals import Total
 

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from dbncheck.base.text import printable
 from dbncheck.formats.identifiers import PLACEHOLDER, genie_identifier
 from dbncheck.formats.writing import Written, decimal, rows_or_placeholder, table_parents
-from dbncheck.model.tables import Parent
+from dbncheck.model.formulas.expressions import Parent
 from dbncheck.model.template import Model
 
 _SHOWN_SLICES = 10  # GeNIe's default

@@ -16,7 +16,8 @@ from dbncheck.base.text import listing
 from dbncheck.formats.graphs.marks import Link, add_link, forward_in_time
 from dbncheck.formats.slices.network import Arc, Network
 from dbncheck.model.builder import Builder
-from dbncheck.model.tables import Parent, RawRows, Row, Table, unread, unusable
+from dbncheck.model.formulas.expressions import Parent
+from dbncheck.model.tables import RawRows, Row, Table, unread, unusable
 from dbncheck.model.template import Model
 
 MISFIT_HINT = "if the network has no time, use --time-pattern none; otherwise give its pattern, or correct the file"

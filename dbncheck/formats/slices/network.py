@@ -22,6 +22,7 @@ class Reading(NamedTuple):
     time_pattern: str | None = None
     distinct_names: bool = False
     equivalence_class: str | None = None
+    parameters: tuple[tuple[str, str], ...] = ()  # the text of each value that is set
 
 
 class Variable(NamedTuple):

@@ -1,5 +1,6 @@
 """`mean(TERMS, discount D, until EVENT | CONDITION)`: an expected total reward."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
@@ -9,7 +10,11 @@ from typing import Any
 from dbncheck.base.errors import InputError
 from dbncheck.base.names import spell
 from dbncheck.base.parsing import read_token
+from dbncheck.base.syntax import Syntax
 from dbncheck.base.text import shorten
+from dbncheck.model.formulas.evaluation import constant, spell_value
+from dbncheck.model.formulas.expressions import Expression, quantities_in
+from dbncheck.model.formulas.reals import ends
 from dbncheck.model.numbers import exact
 from dbncheck.model.template import Model
 from dbncheck.spec.atom_binding import AtomBinder, options_start
@@ -48,9 +53,17 @@ class ExpectedReward(QuantityKind):
         """Terms come first, and then options. Events after `until` belong to it."""
         terms, options = arguments[: options_start(arguments)], arguments[options_start(arguments) :]
         summed: References = {}
+        counted: dict[str, frozenset[int]] = {}
         for term in terms:
+            if term.rule == "count" and len(terms) == 1:
+                for test in _counted_tests(binder, term):
+                    if counted.setdefault(test.name, test.passing) != test.passing or (test.name, test.span) in summed:
+                        hint = "count each by itself, as in `mean(count(...)) + mean(count(...))`"
+                        raise binder.error(term, f"`{test.name}` is in two tests of this count", hint)
+                    summed[test.name, test.span] = None
+                continue
             if not binder.is_set(term):
-                hint = "write `mean(Cost)`; for an event, use `prob`, `wait` or `longrun`"
+                hint = "write `mean(Cost)`, `mean(count(A[0..9] = yes))` or `mean(A) - mean(B)`; or use `prob`"
                 raise binder.error(term, "`mean` takes utilities, or variables whose states are numbers", hint)
             summed |= binder.expand(term, open_ended=True)
         discounts = [item for item in options if item.rule == "discount"]
@@ -59,9 +72,16 @@ class ExpectedReward(QuantityKind):
         if repeated or (stops and stops[0].rule != "stop"):
             hint = "write `mean(Cost[t..], discount 0.97, until EVENT | CONDITION)`"
             raise binder.error((repeated or stops)[0], "this cannot follow the options before it", hint)
-        discount = read_token(discounts[0].parts[1], binder.source, _read_discount) if discounts else Fraction(1)
+        discount, discounting = _discount(binder, discounts[0].parts[1]) if discounts else (Fraction(1), None)
         stop = binder.conjunction([stops[0].parts[1], *stops[1:]]) if stops else NEVER
-        return replace(atom, left=grouped(summed), event=stop, discount=discount)
+        return replace(
+            atom,
+            left=grouped(summed),
+            event=stop,
+            discount=discount,
+            discounting=discounting,
+            counted=tuple(counted.items()),
+        )
 
     def check(self, atom: Atom, model: Model) -> None:
         _check_sum(atom, model)
@@ -90,13 +110,26 @@ class ExpectedReward(QuantityKind):
             return NEVER
         if atom.event != NEVER:
             return all_of([atom.condition, always(negated(atom.event))])
-        return all_of([atom.condition, always(eventually(any_of(_is_not_0(name, model) for name in endless)))])
+        return all_of([atom.condition, always(eventually(any_of(_is_not_0(name, atom, model) for name in endless)))])
 
     def ratio(self, atom: Atom, masses: Masses) -> Ratio:
         return masses.expectation(atom, masses.total(atom))
 
 
-def _is_not_0(name: str, model: Model) -> Event:
+def _counted_tests(binder: AtomBinder, count: Syntax) -> Iterator[Test]:
+    for item in count.parts[1].parts:
+        if item.rule == "test":
+            yield from binder.tests(item, open_ended=True)
+        elif (event := binder.conjunction([item])).operator == "is" and event.test:
+            yield event.test
+        else:
+            hint = "write `mean(count(Flu[0..9] = yes))`; for more, give the model a variable with a formula"
+            raise binder.error(item, "an expected count takes tests of single variables", hint)
+
+
+def _is_not_0(name: str, atom: Atom, model: Model) -> Event:
+    if atom.counted:
+        return passes(Test(name, NOW, dict(atom.counted)[name], len(model.states[name])))
     if model.is_utility(name):
         return passes(Test(name, NOW, PAYS | COSTS, len(LOTTERY)))
     states = model.states[name]
@@ -108,7 +141,7 @@ def _check_sum(atom: Atom, model: Model) -> None:
     stops = atom.event != NEVER
     for name, span in references(atom.left):
         try:
-            for state in model.states[name]:
+            for state in () if atom.counted else model.states[name]:
                 exact(state)
         except InputError:
             message = f"`{name}` is no utility, and its state `{shorten(state)}` is no number"
@@ -154,15 +187,24 @@ def _check_overlaps(atom: Atom) -> None:
                 raise atom.position.error(message, "write ranges that share no slice at any time")
 
 
-def _read_discount(written: str) -> Fraction:
-    discount = exact(written)
-    if not 0 < discount <= 1:
-        hint = "give the factor for each step, above 0 and up to 1; for a rate of 3%, that is 100/103"
-        raise InputError(f"the discount {shorten(written)} is out of range", hint)
-    if discount <= _LIKELY_A_RATE and "/" not in written:
-        hint = f"for that rate, write `discount {1 / (1 + discount)}`; if it is the factor, write `discount {discount}`"
-        raise InputError(f"the discount {shorten(written)} looks like a rate, but is the factor for each step", hint)
-    return discount
+def _discount(binder: AtomBinder, syntax: Syntax) -> tuple[Fraction, Expression | None]:
+    """A factor that is irrational or unknown has its upper end, and its formula."""
+    formula = binder.arithmetic(syntax)
+    if quantities_in(formula):
+        raise binder.error(syntax, "a discount cannot depend on a quantity", "use numbers and parameters")
+    value = read_token(syntax.first_token(), binder.source, lambda _: constant(formula))
+    if syntax.rule == "number" and syntax.parts[0].endswith("%"):
+        return 1 / (1 + Fraction(value)), None
+    low, high = ends(value)
+    if not 0 < low <= high <= 1:
+        hint = "give the factor for each step, above 0 and up to 1; or a rate, as in `discount 3%`"
+        raise binder.error(syntax, f"the discount {spell_value(value)} is out of range", hint)
+    is_fraction = syntax.rule == "product" and all(each.isdigit() or each == "/" for each in syntax.tokens())
+    if low <= _LIKELY_A_RATE and not is_fraction:
+        hint = "for a rate, write `discount 3%` or `discount 1/(1 + d)`; for so small a factor, a fraction such as 1/10"
+        message = f"the discount {spell_value(value)} looks like a rate, but is the factor for each step"
+        raise binder.error(syntax, message, hint)
+    return Fraction(high), None if low == high else formula
 
 
 KIND = ExpectedReward("mean")

@@ -21,8 +21,10 @@ from dbncheck.base.budget import Budget
 from dbncheck.base.errors import InputError
 from dbncheck.base.source import Position
 from dbncheck.model.edges import Edge
+from dbncheck.model.formulas.expressions import Parent
+from dbncheck.model.formulas.reals import decided
 from dbncheck.model.numbers import exact
-from dbncheck.model.tables import DerivedTable, Parent, Table, point_mass
+from dbncheck.model.tables import DerivedTable, Number, Table, ends_of, point_mass
 from dbncheck.model.template import STEP, Model
 from dbncheck.spec.atoms import Reference
 from dbncheck.spec.events import (
@@ -175,10 +177,10 @@ class Gates:
 
     def _lottery(self, name: str) -> dict[Test, Fraction]:
         """Replaces each value u by a lottery that pays or costs the largest size m, with probability |u| / m."""
-        model, amounts = self._model, dict[tuple[str, int], tuple[Sequence[Parent], list[Fraction]]]()
+        model, amounts = self._model, dict[tuple[str, int], tuple[Sequence[Parent], Sequence[Number]]]()
         if model.states[name]:
             own, span = self._new_name(), NOW
-            values = list(map(exact, model.states[name]))
+            values: Sequence[Number] = list(map(exact, model.states[name]))
             amounts = {(own, time): ([(name, 0)], values) for time in ((0, STEP) if model.dynamic else (0,))}
             self._link(own, [(name, 0)], [(name, 0)])
         else:
@@ -186,19 +188,19 @@ class Gates:
             for key, table in model.tables.items():
                 with suppress(InputError):  # it says so if it is ever needed
                     if key[0] == name:
-                        amounts[key] = table.parents, [row[0] for row in table.rows]
+                        amounts[key] = table.parents, [row[0] for row in table.numbers]
         distinct = {value for _, values in amounts.values() for value in values}
         self._budget.spend(30 * len(distinct) + sum(len(values) for _, values in amounts.values()))
-        size = max((abs(value) for value in distinct), default=Fraction(0)) or Fraction(1)
+        size = max(map(_size, distinct), default=Fraction(0)) or Fraction(1)
         if size >= 10**limits.AMOUNT_DIGITS:
             message = f"a value of `{name}` has more digits than the limit of {limits.AMOUNT_DIGITS}"
             raise self._position.error(message, "give it in a larger unit")
-        rows = {u: (max(u, Fraction(0)) / size, max(-u, Fraction(0)) / size, 1 - abs(u) / size) for u in distinct}
+        rows = {u: _lottery_row(u, size) for u in distinct}
         self._states[own] = LOTTERY
         for key, (parents, values) in amounts.items():
             self._tables[key] = DerivedTable(own, parents, self._states, [rows[u] for u in values], self._position)
-        found = {Test(own, span, COSTS, 3): -size} if min(distinct, default=0) < 0 else {}
-        if max(distinct, default=0) > 0 or not found:
+        found = {Test(own, span, COSTS, 3): -size} if any(row[1] for row in rows.values()) else {}
+        if any(row[0] for row in rows.values()) or not found:
             found[Test(own, span, PAYS, 3)] = size
         return found
 
@@ -300,6 +302,17 @@ class Gates:
         self._edges += [Edge(parent, name, 0, initial=True) for parent, _ in first]
         if self._model.dynamic:
             self._edges += [Edge(parent, name, lag) for parent, lag in later]
+
+
+def _size(value: Number) -> Fraction:
+    """Returns a rational that is at least as large. It is larger if the value is irrational."""
+    return abs(value) if isinstance(value, Fraction) else 2 * max(map(abs, ends_of(value)))
+
+
+def _lottery_row(value: Number, size: Fraction) -> tuple[Number, Number, Number]:
+    is_gain = decided(lambda sign: sign >= 0, value, "the sign of a utility")
+    probability = (value if is_gain else -value) / size
+    return (probability, Fraction(0), 1 - probability) if is_gain else (Fraction(0), probability, 1 - probability)
 
 
 def _count_on(member: Event, before: Test, most: int, settings: NodeStates, begun: bool) -> Array:

@@ -9,9 +9,9 @@ from dbncheck.stochastic.compile.gates import Gates
 from dbncheck.stochastic.compile.slicing import relevant_part
 
 
-def has_losses(model: Model, quantity: Atom) -> bool:
-    """Whether a term of an endless sum can be negative."""
-    names = [name for name, span in references(quantity.left) if span.endless]
+def has_losses(model: Model, quantity: Atom, *, any_sum: bool = False) -> bool:
+    """Whether a term of an endless sum can be negative; or with `any_sum`, of any."""
+    names = [name for name, span in references(quantity.left) if (span.endless or any_sum) and not quantity.counted]
     gates = Gates(relevant_part(model, names), quantity.position, Budget(limits.BUDGET))
     return any(weight < 0 for name in names for weight in gates.payoffs(name).values())
 

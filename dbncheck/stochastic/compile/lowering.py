@@ -12,7 +12,7 @@ from functools import partial
 from itertools import chain
 
 from dbncheck.base import limits
-from dbncheck.base.budget import Budget, TooLarge
+from dbncheck.base.budget import Budget, OutOfReach, TooLarge
 from dbncheck.model.template import Model
 from dbncheck.spec.atoms import Atom
 from dbncheck.spec.events import (
@@ -29,7 +29,7 @@ from dbncheck.spec.events import (
     with_leaves,
 )
 from dbncheck.spec.forms import ONE, Form, Ratio, difference, weighted_sum
-from dbncheck.spec.spans import FOREVER, NO_END, Span, numbered
+from dbncheck.spec.spans import FOREVER, NO_END, NOW, Span, numbered
 from dbncheck.stochastic.axes import MOST_CELLS
 from dbncheck.stochastic.compile.functions import on_the_state
 from dbncheck.stochastic.compile.gates import MOST_IN_ONE_TABLE, Gates, is_numbered, last_offset, settings_of
@@ -50,12 +50,20 @@ def lowered(
     A `homogeneous` one has no test over a growing range. A `signed` one keeps a sum's positive and negative rewards in
     one column.
     """
+    if any(
+        each.formula or each.interventions or each.discounting or each.marginal for each in (atom, *atom.quantities)
+    ):
+        raise OutOfReach("this is not worked out for arithmetic, or under `do`")
     lowering = _Lowering(model, atom, budget, measured, homogeneous, signed)
     if atom.about_dependence:
         lowering.mass(atom.condition)
         ratios: tuple[Ratio, ...] = ()
     else:
         ratios = tuple(quantity.kind.ratio(quantity, lowering) for quantity in atom.quantities)
+    if atom.other and (atom.bound or atom.factor != 1):
+        numerator, denominator, endless, _ = ratios[1]
+        numerator = weighted_sum([(numerator, atom.factor), (denominator, atom.bound)])
+        ratios = ratios[0], Ratio(numerator, denominator, endless)
     columns = tuple(lowering.columns) or (Column((), (), Objective(NEVER)),)
     cancels = any(weight < 0 for ratio in ratios for weight in ratio.numerator.values())
     return Query(model, lowering.gates.model, atom, columns, ratios, precise=cancels or not measured)
@@ -129,7 +137,17 @@ class _Lowering:
         return span.grows and self._homogeneous
 
     def _sums(self, quantity: Atom, span: Span, names: Sequence[str]) -> Iterator[tuple[Form, Fraction]]:
-        payoffs = {name: self.gates.payoffs(name) for name in names}
+        counted, model = dict(quantity.counted), self._model
+        payoffs = {
+            name: {
+                Test(
+                    name, FOREVER if name in model.is_static else NOW, counted[name], len(model.states[name])
+                ): Fraction(1)
+            }
+            if counted
+            else self.gates.payoffs(name)
+            for name in names
+        }
         span = numbered(0) if span == FOREVER else span
         discount, few = quantity.discount, not span.high_moves and span.length <= _FEW_SLICES and self._atom.moves
         if quantity.event == NEVER and (span.single or few):

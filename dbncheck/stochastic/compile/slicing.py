@@ -11,16 +11,17 @@ from dbncheck.model.edges import Edge
 from dbncheck.model.sparse import SparseTable
 from dbncheck.model.tables import DerivedTable, Table
 from dbncheck.model.template import STEP, Model
-from dbncheck.model.totals import TotalTable, terms_first, worked_out
+from dbncheck.model.totals import is_total, terms_first, worked_out
 from dbncheck.model.unfolding import STATIC, Node
+from dbncheck.stochastic.compile.formulas import with_small_tables
 from dbncheck.stochastic.compile.tables import table_or_utility
 
 
 def essential(model: Model, table: Table) -> Table:
     """Returns the table without the parents that make no difference to it."""
-    if isinstance(table, SparseTable):  # its reader has dropped them
+    if isinstance(table, SparseTable) or table.is_compact:  # a chain's reader has dropped them
         return table
-    rows, sizes, parents = table.rows, list(table.shape[:-1]), list(table.parents)
+    rows, sizes, parents = table.numbers, list(table.shape[:-1]), list(table.parents)
     for position in reversed(range(len(parents))):
         stride, size = prod(sizes[position + 1 :]), sizes[position]
         groups = [rows[start : start + stride] for start in range(0, len(rows), stride)]
@@ -60,9 +61,9 @@ def relevant_part(model: Model, names: Iterable[str]) -> Model:
             node = unfolding.node(name, time)
             used = [unfolding.edge(parent, node) for parent in unfolding.parents(node)]
             if table := model.find_table(name, time):
-                if isinstance(table, TotalTable):
+                if is_total(table):
                     table, early = (
-                        _pruned(model, _total(model, name, time)),
+                        _total(model, name, time),
                         time if 0 < time < model.opening else None,
                     )
                     used = [Edge(parent, name, lag, time == 0, into=early) for parent, lag in table.parents]
@@ -76,7 +77,7 @@ def relevant_part(model: Model, names: Iterable[str]) -> Model:
             fresh = sorted({end for edge in used for end in edge.ends} - found)
             found.update(fresh)
             work += fresh
-    return model.part(work, edges, tables, replaced)
+    return with_small_tables(model.part(work, edges, tables, replaced))
 
 
 def _pruned(model: Model, table: Table) -> Table:
@@ -90,4 +91,5 @@ def _pruned(model: Model, table: Table) -> Table:
 def _total(model: Model, name: str, time: int) -> Table:
     for term in terms_first(model, name, time):
         table_or_utility(model, model.unfolding.node(term, time))  # it refuses a hidden cause
-    return worked_out(model, name, time)
+    table = worked_out(model, name, time)
+    return table if table.is_compact or table.is_open else _pruned(model, table)

@@ -8,7 +8,7 @@ from dbncheck.model.unfolding import Node
 def table_of(model: Model, node: Node) -> Table:
     """Returns a node's conditional distribution. Raises InputError for a utility, or for a node with a hidden cause."""
     table = table_or_utility(model, node)
-    if table.is_utility and table.rows:  # a table that cannot be read says so itself
+    if table.is_utility and table.numbers:  # a table that cannot be read says so itself
         hint = "only `mean` takes a utility; `dsep` and `reaches` need no states"
         raise table.position.error(f"`{table.name}` has no discrete states, so it has no probabilities", hint)
     return table

@@ -10,6 +10,7 @@ from flint import fmpz_mat
 
 from dbncheck.base.budget import Budget
 from dbncheck.graphs.cycles import cyclicities
+from dbncheck.model.tables import NotRational
 from dbncheck.model.template import Model
 from dbncheck.model.unfolding import Node
 from dbncheck.stochastic.axes import Array, Axis, require_room
@@ -27,9 +28,16 @@ class Chain:
     """A state gives the values of `nodes`, which move on by one slice in each step, and of `pinned`, which stay."""
 
     def __init__(
-        self, model: Model, nodes: list[Node], pinned: list[Node], budget: Budget, widest: float = inf
+        self,
+        model: Model,
+        nodes: list[Node],
+        pinned: list[Node],
+        budget: Budget,
+        widest: float = inf,
+        *,
+        only_support: bool = False,
     ) -> None:
-        self.budget, self.planner, self.nodes = budget, Planner(model, budget), nodes
+        self.budget, self.planner, self.nodes = budget, Planner(model, budget, only_support=only_support), nodes
         start = run(self.planner.moves([], [], nodes + pinned), certain(), budget, widest)
         step = self.planner.moves(nodes, [], later(nodes))
         self.states = sorted(start)
@@ -82,6 +90,14 @@ def whole_matrix(rows: list[Vector], columns: int) -> tuple[Any, int]:
 def can_enumerate(process: Process) -> bool:
     """With a recorded run, a state would have to hold all of it."""
     return not process.question.atom.recorded
+
+
+def period_of(process: Process) -> int:
+    """It depends only on which entries are 0, so it is found also where some are irrational."""
+    try:
+        return ObservedChain.of(process).period
+    except NotRational:
+        return Chain(process.model, process.interface, [], process.budget, _WIDEST, only_support=True).period
 
 
 class ObservedChain(Chain):

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 from flint import fmpq
 
 from dbncheck.base.budget import Budget, TooLarge
+from dbncheck.model.rows import map_rows
 from dbncheck.model.sparse import SparseTable
-from dbncheck.model.tables import Table
+from dbncheck.model.tables import Number, Table, rationals
 from dbncheck.model.template import Model
 from dbncheck.model.unfolding import STATIC, Node
 from dbncheck.stochastic.compile.tables import parent_nodes, table_of
@@ -59,21 +60,27 @@ class Move(NamedTuple):
 class Planner:
     """Makes the moves that take a distribution on some nodes to one on others."""
 
-    def __init__(self, model: Model, budget: Budget) -> None:
-        self.model, self.budget = model, budget
+    def __init__(self, model: Model, budget: Budget, *, only_support: bool = False) -> None:
+        """With `only_support`, each entry that is not 0 counts as 1, so it need not be rational."""
+        self.model, self.budget, self._only_support = model, budget, only_support
         self._rows = cache(self._sparse_rows)
+
+    def _masses(self, entries: Sequence[Number]) -> list[Any]:
+        if self._only_support:
+            return [fmpq(int(bool(entry))) for entry in entries]
+        return [fmpq(entry.numerator, entry.denominator) for entry in rationals(entries)]
 
     def _sparse_rows(self, table: Table) -> Rows:
         if isinstance(table, SparseTable):
             self.budget.spend(5 * len(table.codes))
-            values, listed = [fmpq(p.numerator, p.denominator) for p in table.values], Rows()
+            values, listed = self._masses(table.values), Rows()
             for (*setting, state), code in zip(table.places.T.tolist(), table.codes.tolist(), strict=True):
                 listed.setdefault(tuple(setting), []).append((state, values[code]))
             return listed
-        rows = table.rows
+        rows = map_rows(self._masses, table.numbers)
         self.budget.spend(len(rows) * table.shape[-1])
         return {
-            setting: [(state, fmpq(p.numerator, p.denominator)) for state, p in enumerate(row) if p]
+            setting: [(state, mass) for state, mass in enumerate(row) if mass]
             for setting, row in zip(product(*map(range, table.shape[:-1])), rows, strict=True)
         }
 

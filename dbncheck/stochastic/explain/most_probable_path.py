@@ -9,7 +9,6 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial, reduce
 from math import inf, log
 from typing import NamedTuple
@@ -19,6 +18,8 @@ import numpy as np
 from dbncheck.base.budget import STOPS, Budget, TooLarge
 from dbncheck.base.errors import InputError
 from dbncheck.base.names import spell
+from dbncheck.model.formulas.divorcing import is_hidden_name
+from dbncheck.model.tables import Number, ends_of
 from dbncheck.model.template import Model
 from dbncheck.results.verification import Assignment, Numbers, Story
 from dbncheck.spec.atoms import Atom, references
@@ -48,8 +49,9 @@ _LONGEST = 100_000  # slices
 class _MaxProduct(Extremes):
     """Logarithms of probabilities, with the greatest in place of their sum. It illustrates, and proves nothing."""
 
-    def numbers(self, probabilities: Sequence[Fraction]) -> Tensor:
-        values = np.array([log(p.numerator) - log(p.denominator) if p else self.zero for p in probabilities])
+    def numbers(self, probabilities: Sequence[Number]) -> Tensor:
+        near = (ends_of(probability).high for probability in probabilities)
+        values = np.array([log(p.numerator) - log(p.denominator) if p else self.zero for p in near])
         return Tensor.exact((), values)
 
 
@@ -99,7 +101,8 @@ def _as_story(model: Model, with_gates: Model, run: _Run, happens: bool) -> Stor
         now = {
             name: states[number] for name in model.states if (number := with_gates.unfolding.numbers[name]) in states
         }
-        if changed := {name: model.states[name][state] for name, state in now.items() if before.get(name) != state}:
+        own = {name: state for name, state in now.items() if not is_hidden_name(name)}
+        if changed := {name: model.states[name][state] for name, state in own.items() if before.get(name) != state}:
             changes[time] = changed
         before = now
     return Story(happens, changes, len(run.slices) - 1, round(run.logarithm / log(10), 9))

@@ -7,13 +7,14 @@ products are monotone, so these remain bounds. It follows that an entry of `high
 """
 
 from collections.abc import Callable, Sequence
-from fractions import Fraction
 from operator import sub
 
 import numpy as np
 from flint import arb
 
 from dbncheck.base.budget import TooLarge
+from dbncheck.model.formulas.reals import Irrational
+from dbncheck.model.tables import Number
 from dbncheck.stochastic.axes import Array, Axes, Role
 from dbncheck.stochastic.kernel.rounding import BEYOND_FLOATS, relative_error, widened
 from dbncheck.stochastic.kernel.semirings import CALL, BoundingSemiring, each
@@ -27,15 +28,19 @@ _NEVER_RESCALED = -(2**62)  # as a spread
 class Floats(BoundingSemiring):
     dtype, block_cells = float, 2**13
 
-    def numbers(self, probabilities: Sequence[Fraction]) -> Tensor:
-        """Python rounds a quotient of integers correctly."""
-        values = np.array([probability.numerator / probability.denominator for probability in probabilities])
-        possible = np.array([probability.numerator > 0 for probability in probabilities])
+    def numbers(self, probabilities: Sequence[Number]) -> Tensor:
+        """Python rounds a quotient of integers correctly. An irrational is positive, and its narrow ball adds two."""
+        inexact = [probability for probability in probabilities if isinstance(probability, Irrational)]
+        if not all(probability.is_sharp() for probability in inexact):
+            raise TooLarge("an entry of a table is not known to a float's precision")
+        values, roundings = np.array(list(map(float, probabilities))), 3 if inexact else 1
+        possible = np.array(list(map(bool, probabilities)))
         tiny = possible & (values < 2.0**_LEAST_KEPT)
         if tiny.any():
-            return _rescaled(Tensor((), np.where(tiny, 0, values), np.where(tiny, 2.0**_LEAST_KEPT, values), 1))
+            low, high = np.where(tiny, 0, values), np.where(tiny, 2.0**_LEAST_KEPT, values)
+            return _rescaled(Tensor((), low, high, roundings))
         spread = 1 - int(np.frexp(values.min(where=possible, initial=1))[1])
-        return self.tidy(Tensor((), values, values, 1, spread))
+        return self.tidy(Tensor((), values, values, roundings, spread))
 
     def between(self, axes: Axes, bounds: Enclosure, roundings: int = 0, exponent: int = 0) -> Tensor:
         """Returns a tensor from proved bounds, which must be finite and not negative, in units of 2^exponent."""

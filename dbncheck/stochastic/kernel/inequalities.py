@@ -18,7 +18,6 @@ from dbncheck.stochastic.kernel.signs import Signs, signs_between
 from dbncheck.stochastic.kernel.tensors import Enclosure
 
 _COMPARISONS = {"<=": operator.le, "<": operator.lt, ">=": operator.ge, ">": operator.gt}
-MIRRORED = {"<=": ">=", "<": ">", ">=": "<=", ">": "<", "=": "="}
 
 
 def compares(comparison: str, sign: Any) -> Any:

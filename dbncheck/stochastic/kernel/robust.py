@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from math import frexp, inf, isfinite, ldexp
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from flint import fmpq
@@ -100,7 +100,7 @@ class SparseMatrix:
     """A sparse table, which has no row to choose."""
 
     def __init__(self, table: SparseTable, exact: bool) -> None:
-        if not exact and min(filter(None, table.values)) < Fraction(1, 2**_MOST_DEPTH):
+        if not exact and min(filter(None, cast(list[Fraction], table.values))) < Fraction(1, 2**_MOST_DEPTH):
             raise TooLarge(BEYOND_FLOATS)
         semiring, (origins, targets), size = RATIONALS if exact else FLOATS, table.places, table.shape[-1]
         entries = (semiring.numbers(table.values).high if exact else np.array(table.values, float))[table.codes]

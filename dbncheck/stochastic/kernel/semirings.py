@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz_mat
 
+from dbncheck.model.formulas.reals import Irrational
+from dbncheck.model.tables import Number, rationals
 from dbncheck.stochastic.axes import Array
 from dbncheck.stochastic.kernel.tensors import Enclosure, Tensor
 
@@ -29,7 +31,7 @@ class Semiring:
     zero: Any = 0
     block_cells = 64  # tables are fused into blocks up to this size
 
-    def numbers(self, probabilities: Sequence[Fraction]) -> Tensor:
+    def numbers(self, probabilities: Sequence[Number]) -> Tensor:
         """Returns a flat tensor, whose axes the caller names."""
         raise NotImplementedError
 
@@ -99,10 +101,12 @@ def _by_flint(matrix: Any, left: Array, right: Array) -> Array:
 class Integers(Semiring):
     """Whole numbers that are the true ones times a common positive factor."""
 
-    def numbers(self, probabilities: Sequence[Fraction]) -> Tensor:
+    def numbers(self, probabilities: Sequence[Number]) -> Tensor:
+        probabilities = rationals(probabilities)
         scale = lcm(*{probability.denominator for probability in probabilities})
         values = np.array(
-            [probability.numerator * (scale // probability.denominator) for probability in probabilities], object
+            [probability.numerator * (scale // probability.denominator) for probability in rationals(probabilities)],
+            object,
         )
         return Tensor((), values, values, spread=scale.bit_length() - 1)
 
@@ -120,7 +124,7 @@ class Modular(Integers):
 
     prime, dtype, block_cells = 524_287, np.int64, 256
 
-    def numbers(self, probabilities: Sequence[Fraction]) -> Tensor:
+    def numbers(self, probabilities: Sequence[Number]) -> Tensor:
         values = (super().numbers(probabilities).high % self.prime).astype(self.dtype)
         return Tensor((), values, values)
 
@@ -140,10 +144,8 @@ class Rationals(Semiring):
 
     zero = fmpq(0)
 
-    def numbers(self, probabilities: Sequence[Fraction]) -> Tensor:
-        values = np.array(
-            [fmpq(probability.numerator, probability.denominator) for probability in probabilities], object
-        )
+    def numbers(self, probabilities: Sequence[Number]) -> Tensor:
+        values = np.array([fmpq(each.numerator, each.denominator) for each in rationals(probabilities)], object)
         return self.tidy(Tensor((), values, values))
 
     def indicator(self, truth: Array) -> Array:
@@ -171,7 +173,7 @@ class Balls(BoundingSemiring):
 
     zero = arb(0)
 
-    def numbers(self, probabilities: Sequence[Fraction]) -> Tensor:
+    def numbers(self, probabilities: Sequence[Number]) -> Tensor:
         values = np.array([as_ball(probability) for probability in probabilities], object)
         return Tensor((), values, values)
 
@@ -210,8 +212,8 @@ class Extremes(Semiring):
     def __init__(self, pick: np.ufunc, never: float) -> None:
         self.add, self.zero = pick, never
 
-    def numbers(self, probabilities: Sequence[Fraction]) -> Tensor:
-        values = self.indicator(np.array([probability > 0 for probability in probabilities]))
+    def numbers(self, probabilities: Sequence[Number]) -> Tensor:
+        values = self.indicator(np.array([bool(probability) for probability in probabilities]))
         return Tensor((), values, values)
 
     def indicator(self, truth: Array) -> Array:
@@ -228,7 +230,10 @@ class Extremes(Semiring):
         return 2 * CALL + moved // 150 + products // 80
 
 
-def as_ball(number: Fraction) -> Any:
+def as_ball(number: Number) -> Any:
+    if isinstance(number, Irrational):
+        number.is_sharp()
+        return number.ball
     return arb(fmpq(number.numerator, number.denominator))
 
 

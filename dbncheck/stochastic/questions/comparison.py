@@ -8,11 +8,12 @@ from operator import itemgetter
 
 import numpy as np
 
+from dbncheck.model.formulas.expressions import MIRRORED
 from dbncheck.spec.forms import difference
 from dbncheck.stochastic.axes import Array
 from dbncheck.stochastic.compile.queries import Query
 from dbncheck.stochastic.kernel.bounds import Bounds, extreme_bounds
-from dbncheck.stochastic.kernel.inequalities import MIRRORED, Inequality, compares, worst_for
+from dbncheck.stochastic.kernel.inequalities import Inequality, compares, worst_for
 from dbncheck.stochastic.kernel.ratios import Exact, exact_ratio, ratio_bounds
 from dbncheck.stochastic.kernel.semirings import as_ball
 from dbncheck.stochastic.kernel.signs import Signs, evaluated, signs_from_support, whole_multiple

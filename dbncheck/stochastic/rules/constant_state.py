@@ -22,4 +22,4 @@ def _is_copied(process: Process, variable: int, time: int) -> bool:
     table = table_of(process.model, (variable, process.first_homogeneous))
     if time != process.first_homogeneous - 1 or table.parents != ((table.name, 1),) or isinstance(table, SparseTable):
         return False
-    return all(row[state] == 1 for state, row in enumerate(table.rows))
+    return all(row[state] == 1 for state, row in enumerate(table.numbers))

@@ -86,7 +86,7 @@ class Orbits:
     def _rule(self, name: str, time: int) -> _Rule:
         table = self._part.table(name, time)
         self._budget.spend(table.size)
-        return _Rule(table, np.array([row.index(Fraction(1)) for row in table.rows], np.int32))
+        return _Rule(table, np.array([row.index(Fraction(1)) for row in table.numbers], np.int32))
 
     def stages(self) -> Iterator[Probabilities]:
         count = prod(self._free.values())
@@ -169,7 +169,9 @@ class Orbits:
 def _is_deterministic(model: Model, name: str, time: int) -> bool:
     table = model.find_table(name, time)
     try:
-        return bool(table and table.size <= limits.TABLE_CELLS and all(1 in row for row in distinct_rows(table.rows)))
+        return bool(
+            table and table.size <= limits.TABLE_CELLS and all(1 in row for row in distinct_rows(table.numbers))
+        )
     except InputError:
         return False
 

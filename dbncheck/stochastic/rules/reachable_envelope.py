@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dbncheck.stochastic.exact.chains import ObservedChain
+from dbncheck.stochastic.exact.chains import period_of
 from dbncheck.stochastic.inference.process import Process
 from dbncheck.stochastic.kernel.envelopes import has_converged, over_all_states, over_reachable_states
 from dbncheck.stochastic.kernel.floats import FLOATS
@@ -57,7 +57,7 @@ def late_bounds(
 
 
 def by_reachable_envelope(process: Process, findings: Findings, periodic: bool) -> Rule:
-    asked, period = process.question, ObservedChain.of(process).period if periodic else 1
+    asked, period = process.question, period_of(process) if periodic else 1
     if periodic and period == 1:
         return
     for phases in late_bounds(process, period, FLOATS):

@@ -30,7 +30,7 @@ def separation_trace(model: Model, atom: Atom, limit: int) -> Trace:
     Knowing that an event holds is not knowing its nodes, unless it fixes each: `A != low` may leave a path through A
     open.
     """
-    if not atom.about_dependence or atom.other or not atom.condition.plain:
+    if not atom.about_dependence or atom.other or atom.interventions or not atom.condition.plain:
         return Trace(FALSE)
     if any(name not in model.states for name in atom.names):  # a chain's label is no node of its graph
         return Trace(FALSE)
@@ -80,7 +80,7 @@ def _tables(model: Model, name: str, parent: str) -> list[Table]:
     try:
         tables = [table_of(model, unfolding.node(name, time)) for time in times]
         usable = all(
-            (parent, 0) in table.parents and not isinstance(table, SparseTable) and table.rows for table in tables
+            (parent, 0) in table.parents and not isinstance(table, SparseTable) and table.numbers for table in tables
         )
     except InputError:
         return []
@@ -90,14 +90,14 @@ def _tables(model: Model, name: str, parent: str) -> list[Table]:
 def _function_of(model: Model, name: str, parent: str, known: set[str]) -> bool:
     tables = _tables(model, name, parent)
     parents_known = all(lag == 0 and other in known for table in tables for other, lag in table.parents)
-    return bool(tables) and parents_known and all(max(row) == 1 for table in tables for row in table.rows)
+    return bool(tables) and parents_known and all(1 in row for table in tables for row in table.numbers)
 
 
 def _revealed_by(model: Model, name: str, child: str) -> bool:
     tables = _tables(model, child, name)
     for table in tables:
         place, causes = table.parents.index((name, 0)), dict[int, int]()
-        for setting, row in zip(product(*map(range, table.shape[:-1])), table.rows, strict=True):
+        for setting, row in zip(product(*map(range, table.shape[:-1])), table.numbers, strict=True):
             for state, probability in enumerate(row):
                 if probability and causes.setdefault(state, setting[place]) != setting[place]:
                     return False

@@ -17,7 +17,7 @@ from dbncheck.base.search import reachable
 from dbncheck.model.completions import Openness, UncertainTable
 from dbncheck.model.rows import distinct_rows, map_rows
 from dbncheck.model.sparse import FunctionTable, SparseTable
-from dbncheck.model.tables import Table
+from dbncheck.model.tables import Table, are_rational
 from dbncheck.stochastic.axes import Array, Axes, Axis, Role, cells, require_room, spread_over
 from dbncheck.stochastic.compile.tables import parent_nodes, table_of
 from dbncheck.stochastic.kernel.robust import COPIES, Elimination, Maximised, Multiplied, Substituted
@@ -94,7 +94,7 @@ def _certain_ones(families: Mapping[Axis, _Family], open_tables: Collection[Tabl
     def is_certain(table: Table) -> bool:
         if isinstance(table, SparseTable):
             return isinstance(table, FunctionTable)
-        return table not in open_tables and all(max(row) == 1 for row in distinct_rows(table.rows))
+        return table not in open_tables and all(1 in row for row in distinct_rows(table.numbers))
 
     left, found = dict(families), dict[Axis, _Family]()
     while ready := [node for node in _childless(left) if is_certain(left[node].table)]:
@@ -119,12 +119,13 @@ def _substituted(axes: Axes, families: dict[Axis, _Family], budget: Budget) -> S
 def _outcomes(table: Table) -> Array:
     if isinstance(table, FunctionTable):
         return table.outcomes
-    return np.array(map_rows(lambda row: row.index(1), table.rows)).reshape(table.shape[:-1])
+    return np.array(map_rows(lambda row: row.index(1), table.numbers)).reshape(table.shape[:-1])
 
 
 def _multiplied(axes: Axes, node: Axis, family: _Family) -> Multiplied | Maximised:
     assert isinstance(family.table, SparseTable)
-    if any(parent in axes for parent in family.parents):
+    is_a_matrix = len(family.parents) == 1 and are_rational(family.table.values)
+    if not is_a_matrix or any(parent in axes for parent in family.parents):
         if family.table.size > limits.TABLE_CELLS:
             raise TooLarge
         return _maximised(axes, node, family)

@@ -60,7 +60,7 @@ class Relaxation:
         if key not in self._maximisers:
             if len(self._maximisers) > _MOST_MAXIMISERS:
                 self._maximisers.clear()
-            made = inner_maximiser(ranges or as_ranges(step.table.rows), step.rows, exact, self.budget)
+            made = inner_maximiser(ranges or as_ranges(step.table.numbers), step.rows, exact, self.budget)
             self._maximisers[key] = ranges, made  # the ranges are kept, so that no others get their id
         return self._maximisers[key][1]
 

@@ -189,10 +189,10 @@ class Slices:
             if isinstance(table, FunctionTable) and table.size <= limits.TABLE_CELLS:  # dense ones plan more freely
                 return listed.mapped((), partial(_scattered, table, semiring))
             return listed._replace(places=table.places)
-        distinct = distinct_rows(table.rows)
-        self.budget.spend(100 + len(table.rows) + 2 * len(distinct) * table.shape[-1])
+        distinct = distinct_rows(table.numbers)
+        self.budget.spend(100 + len(table.numbers) + 2 * len(distinct) * table.shape[-1])
         numbers = {id(row): number for number, row in enumerate(distinct)}
-        places = [numbers[id(row)] for row in table.rows]
+        places = [numbers[id(row)] for row in table.numbers]
         converted = semiring.numbers([probability for row in distinct for probability in row])
         return converted.mapped((), lambda values: values.reshape(len(distinct), -1)[places].reshape(table.shape))
 

@@ -1,0 +1,1 @@
+"""Arithmetic on quantities: bounds on its value, and the trace of a comparison."""

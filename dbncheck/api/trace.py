@@ -159,7 +159,7 @@ def _swept(model: Model, over: Names) -> Iterator[tuple[dict[str, str], Model]]:
     require_few_rows(prod(len(sweep.values) for sweep in sweeps))
     for values in product(*(sweep.values for sweep in sweeps)):
         given = dict(zip(names, values, strict=True))
-        decided = {name: given[name] for name in names if name in model.states}
+        decided = {name: given[name] for name in names if name not in model.parameters}
         own = model.set({name: given[name] for name in names if name not in decided})
         yield given, own.do(decided) if decided else own
 

@@ -35,7 +35,7 @@ class SearchRange(NamedTuple):
     is_whole: bool
 
 
-def _rational(text: str) -> Fraction:
+def rational(text: str) -> Fraction:
     binder = FormulaBinder(Source(""), {})
     try:
         value = constant(binder.bound(binder.number, parse_formula(text), Scope()))
@@ -49,7 +49,7 @@ def _rational(text: str) -> Fraction:
 def read_sweep(model: Model, text: str) -> SweptValues:
     name, equals, listed = (part.strip() for part in text.partition("="))
     name = normal(unquoted(name))
-    if name in model.states:
+    if name in model.states and name not in model.parameters:
         if model.is_utility(name) or (model.dynamic and name not in model.is_static) or name not in model.decisions:
             hint = f"ask `prob(... | {spell(name)})` for a row for each state, or write `do(...)` in the quantity"
             raise model.error(f"--over takes a parameter or a static decision, and `{name}` is neither", hint)
@@ -62,8 +62,8 @@ def read_sweep(model: Model, text: str) -> SweptValues:
     if not listed:
         raise InputError(f"--over gives no values for `{name}`", _OVER)
     if not (found := re.fullmatch(r"(.+?)\.\.(.+?)(?:\bby\b(.+))?", listed)):
-        return SweptValues(name, [spell_number(_rational(each)) for each in listed.split(",")])
-    first, last, step = (_rational(each or "1") for each in found.groups())
+        return SweptValues(name, [spell_number(rational(each)) for each in listed.split(",")])
+    first, last, step = (rational(each or "1") for each in found.groups())
     if step <= 0 or last < first or (not found[3] and (first.denominator, last.denominator) != (1, 1)):
         raise InputError(f"`{shorten(listed)}` is reversed, or lacks a positive step", _OVER)
     require_few_rows(count := (last - first) // step + 1)
@@ -84,7 +84,7 @@ def read_search_range(model: Model, text: str) -> SearchRange:
     whole = re.fullmatch(r"(.+?)\.\.(.+)", written)
     if not (found := whole or re.fullmatch(r"\[([^,]+),([^,]+)\]", written)):
         raise InputError(f"`{shorten(text)}` gives no range to search", _SOLVE)
-    low, high = map(_rational, found.groups())
+    low, high = map(rational, found.groups())
     if low >= high or (whole and (low.denominator, high.denominator) != (1, 1)):
         raise InputError(f"the range `{shorten(written)}` is reversed, or its ends are not whole numbers", _SOLVE)
     return SearchRange(name, low, high, is_whole=bool(whole))

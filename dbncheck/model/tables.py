@@ -357,7 +357,8 @@ class Table:
 
     def _require_room(self) -> None:
         if not all(self.shape[:-1]):
-            unread(f"a table with a parent that has no states, such as `{self.parents[self.shape.index(0)][0]}`")
+            parent = self.parents[self.shape.index(0)][0]
+            unread(f"a table with a parent that has no states, such as `{parent}`")
         if self.size > limits.TABLE_CELLS:
             raise InputError(f"it has more cells than the limit of {limits.TABLE_CELLS:,}", "give it fewer parents")
         try:

@@ -75,6 +75,10 @@ def worked_out(model: Model, name: str, time: int) -> FormulaTable:
     """A total as one formula over discrete parents."""
     tables = tuple(model.table(term, time) for term in terms_first(model, name, time))
     for table in tables:
+        if isinstance(table, FormulaTable) and any(lag for each, lag in table.parents if not model.states[each]):
+            raise table.position.error(
+                f"`{table.name}` reads a utility of an earlier slice", "`mean` sums one over time"
+            )
         reads_slice_0 = table.name in model.is_static and any(each not in model.is_static for each, _ in table.parents)
         if reads_slice_0 and name not in model.is_static:
             message = f"`{name}` adds `{table.name}` in every slice, and that reads slice 0"

@@ -8,8 +8,7 @@ from dbncheck.base import limits
 from dbncheck.base.source import Source
 from dbncheck.model.builder import Builder
 from dbncheck.model.edges import Edge
-from dbncheck.model.formulas.expressions import Expression
-from dbncheck.model.formulas.expressions import node as node_of
+from dbncheck.model.formulas.expressions import Expression, with_nodes
 from dbncheck.model.formulas.tables import FormulaTable
 from dbncheck.model.tables import RawRows, Table
 from dbncheck.model.template import Model
@@ -77,6 +76,5 @@ def unrolled(model: Model, slices: int, pattern: str = "{name}_{t}", *, all_term
 def _rows(table: Table, parents: list[str]) -> Callable[[], RawRows] | Total | Expression:
     """Parameters are shared by all slices. Intervals would not be, so they are refused."""
     if isinstance(table, FormulaTable):
-        names = {old: node_of((new, 0)) for old, new in zip(table.parents, parents, strict=True)}
-        return table.formula.rewritten(lambda part: names[part.label] if part.operator == "node" else part)
+        return with_nodes(table.formula, {old: (new, 0) for old, new in zip(table.parents, parents, strict=True)})
     return table.total if isinstance(table, TotalTable) else partial(getattr, table, "numbers")

@@ -14,7 +14,7 @@ from dbncheck.base.source import Source
 from dbncheck.base.syntax import Syntax
 from dbncheck.base.text import listing, nearest, shorten
 from dbncheck.model.formulas.binding import FormulaBinder
-from dbncheck.model.formulas.expressions import Expression, quantities_in
+from dbncheck.model.formulas.expressions import quantities_in
 from dbncheck.model.formulas.scopes import Scope
 from dbncheck.model.template import Model
 from dbncheck.spec.spans import FOREVER, NOW, Span
@@ -31,7 +31,8 @@ class SetBinder:
         self.model, self.source = model, Source("")
         self.sets: dict[str, References] = {}
         self._expanded = 0
-        self.numbers: dict[str, Expression] = dict(model.parameters)  # and those that a `let` names
+        # A `let` adds to these. Another tool's file may have a parameter for the value of a variable.
+        self.numbers = {name: each for name, each in model.parameters.items() if name not in model.states}
 
     def error(self, place: Token | Syntax, message: str, hint: str) -> InputError:
         token = place if isinstance(place, Token) else place.first_token()

@@ -1,22 +1,38 @@
 """Reading OpenMarkov's ProbModelXML. Its files are compact: a variable's last slice repeats."""
 
+import re
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
 from functools import partial
+from math import prod
 from xml.etree.ElementTree import Element
 
+from dbncheck.base import limits
 from dbncheck.base.errors import InputError
 from dbncheck.base.source import File, Source
-from dbncheck.formats.networks.pgmx_clocks import SHIFT, Clock, Clocks
-from dbncheck.formats.networks.pgmx_nodes import members, node, place
+from dbncheck.formats.networks.functions import reading_all
+from dbncheck.formats.networks.pgmx_clocks import SHIFT, Clock, Clocks, number
+from dbncheck.formats.networks.pgmx_nodes import members, node, one_slice_later, place
 from dbncheck.formats.networks.pgmx_potentials import potential_rows
+from dbncheck.formats.networks.pgmx_regressions import HAZARDS, NUMERIC, WEIBULL, numeric_value
 from dbncheck.formats.networks.xml import Document, contents
 from dbncheck.formats.slices.folding import Layout, fold
 from dbncheck.formats.slices.names import interpret
 from dbncheck.formats.slices.network import Network, Reading
-from dbncheck.model.numbers import as_number
-from dbncheck.model.tables import RawRows, unread
-from dbncheck.model.template import Model
+from dbncheck.model.formulas.evaluation import constant
+from dbncheck.model.formulas.expressions import Expression, expression, literal
+from dbncheck.model.formulas.expressions import node as node_of
+from dbncheck.model.numbers import as_number, exact, spell_number
+from dbncheck.model.sweeps import rational
+from dbncheck.model.tables import RawRows, Table, UnreadTable, has_formulas, point_mass, unread
+from dbncheck.model.template import STEP, Model
 from dbncheck.model.totals import Total
 
+_LEAST_HORIZON = 100  # slices
+_SAME = ("SameAsPrevious", "Same as previous")
 _LEFT_ASIDE = {
     "Policies/Potential": "imposed policies",
     "Evidence/EvidenceCase/Finding": "findings",
@@ -38,19 +54,31 @@ class _Reader:
         self.restricted: set[str] = set()  # nodes that have no value for some states of a parent
         self.clocks: dict[str, Clock] = {}
         self.uncounted: dict[str, InputError | None] = {}  # the nodes of other clocks, with any fault in their numbers
+        self.constants: dict[str, Fraction] = {}  # the numeric nodes that have one value, and the starts of clocks
+        self.inputs: dict[str, Fraction] = {}  # those of them that can be set, by their variables
+        self.numeric: list[str] = []  # the chance nodes that have no states
+        slices = self.document.root.findtext("InferenceOptions/TemporalOptions/Slices", "").strip()
+        self.horizon = min(limits.LAG, max(_LEAST_HORIZON, int(slices) if re.fullmatch("[0-9]{1,9}", slices) else 0))
 
     def read(self, reading: Reading) -> Model:
         self._declare()
         self._link()
         self._collect_potentials()
+        self._repeat_previous()
+        self._find_constants(dict(reading.parameters))
         self._count_clocks()
         self._define()
         for path, what in _LEFT_ASIDE.items():
             if (found := self.document.root.find(path)) is not None:
                 self._note_unused(what, found)
         if not self.places or reading.time_pattern:
-            return interpret(self.network, reading)
-        return fold(self.network, Layout(self.places, "in OpenMarkov's time slices", stated=True))
+            model = interpret(self.network, reading)
+        else:
+            model = self._up_to_the_horizon(
+                fold(self.network, Layout(self.places, "in OpenMarkov's time slices", stated=True))
+            )
+        parameters = {name: expression("parameter", [literal(value)], name) for name, value in self.inputs.items()}
+        return replace(model, parameters=parameters, shaping=frozenset(parameters)) if parameters else model
 
     def _note_unused(self, what: str, element: Element) -> None:
         self.network.notes.append(f"dbncheck does not use {what}, as on line {self.document.lines[element]}")
@@ -68,6 +96,8 @@ class _Reader:
             self.network.declare(name, states, document.lines[variable], variable.get("role") == "decision")
             if time is not None:
                 self.places[name] = stem, time
+            if not states and variable.get("role") == "chance":
+                self.numeric.append(name)
 
     def _link(self) -> None:
         document = self.document
@@ -91,6 +121,51 @@ class _Reader:
                 elif potential.get("type") != "Uniform":  # OpenMarkov writes that one where there is no policy
                     self._note_unused(f"the policy of `{family[0]}`", potential)
 
+    def _repeat_previous(self) -> None:
+        """`SameAsPrevious` is the potential of the slice before, shifted. It stays unread if the file lacks a node."""
+        for name in sorted(self.places.keys() & self.potentials.keys(), key=self.places.__getitem__):
+            stem, time = self.places[name]
+            before = self.potentials.get(f"{stem} [{time - 1}]", ())
+            if [each.get("type") in _SAME for each in self.potentials[name]] == [True] and len(before) == 1:
+                later = one_slice_later(self.document, before[0])
+                if all(node(self.document, each) in self.network.variables for each in members(later)):
+                    self.potentials[name] = [later]
+
+    def _find_constants(self, given: Mapping[str, str]) -> None:
+        """A static numeric node, or one of slice 0, has the value that is set, or else its own if that is certain."""
+        waiting = [name for name in self.numeric if not self.places.get(name, ("", 0))[1]]
+        for name in sorted(waiting, key=lambda name: sum(len(members(each)) for each in self.potentials.get(name, ()))):
+            stem, own = self.places.get(name, (name,))[0], self.potentials.get(name, [])
+            parents = [node(self.document, member) for each in own for member in members(each)[1:]]
+            if stem in given and not parents:
+                self.constants[name] = self.inputs[stem] = rational(given[stem])
+            elif len(own) == 1 and all(parent in self.constants for parent in parents):
+                with suppress(InputError):  # it says so if its table is needed
+                    self.constants[name] = self._constant(
+                        own[0], {parent: literal(self.constants[parent]) for parent in parents}
+                    )
+                    self.inputs |= {} if parents else {stem: self.constants[name]}
+
+    def _constant(self, potential: Element, parents: Mapping[str, Expression]) -> Fraction:
+        if potential.get("type") == "Delta":
+            return exact(potential.findtext("NumericValue", "").strip())
+        value = constant(numeric_value(potential, parents)) if potential.get("type") in NUMERIC else None
+        if not isinstance(value, int | Fraction):
+            raise InputError("it is no constant")
+        return Fraction(value)
+
+    def _fix_constants(self, linked: Mapping[str, list[str]]) -> None:
+        """One that a table reads gets its value as its one state. Any other stays a utility."""
+        variables, stems = self.network.variables, Counter(stem for stem, _ in self.places.values())
+        tabled = [
+            name for name in linked if variables[name].states or any(variables[each].states for each in linked[name])
+        ]
+        read = {parent for name in tabled for parent in linked[name]}
+        for name, value in self.constants.items():
+            is_alone = name not in self.places or stems[self.places[name][0]] == 1
+            if is_alone and name in read:
+                variables[name] = variables[name]._replace(states=[spell_number(value)])
+
     def _count_clocks(self) -> None:
         variables = self.network.variables
         numeric: dict[str, list[str]] = {}
@@ -102,7 +177,9 @@ class _Reader:
             if not any(each.get("type") == SHIFT for copy in copies for each in self.potentials.get(copy, ())):
                 continue
             try:
-                clock = clocks.count(copies, cycle)
+                if (start := self.constants.get(copies[0])) is None:
+                    raise self._no_start(stem, copies[0])
+                clock = clocks.count(copies, start, cycle, self.horizon)
             except InputError as fault:  # like any fault in a table, it stops only what needs the table
                 self.uncounted |= dict.fromkeys(copies, fault)
                 continue
@@ -114,31 +191,83 @@ class _Reader:
             for copy in copies:
                 self.clocks[copy], variables[copy] = clock, variables[copy]._replace(states=states)
 
+    def _no_start(self, stem: str, first: str) -> InputError:
+        """Raises the fault of a start that is written wrongly."""
+        for potential in self.potentials.get(first, ()):
+            if potential.get("type") == "Delta":
+                number(self.document, potential, potential.findtext("NumericValue", ""))
+        return UnreadTable(f"the clock `{stem}` has no certain start", f"give it one, as in --set '{stem}=0'")
+
     def _define(self) -> None:
         network = self.network
         linked: dict[str, list[str]] = {name: [] for name in network.variables}
         for arc in network.arcs:
             linked[arc.child].append(arc.parent)
+        self._fix_constants(linked)
+        for name in self.constants.keys() - self.potentials.keys():
+            network.define(name, [], partial(self._rows, name, []), network.variables[name].line)
         for name, potentials in self.potentials.items():
             listed = [self._known(member) for potential in potentials for member in members(potential)[1:]]
             parents = list(dict.fromkeys(listed + linked[name]))  # a potential may ignore a linked parent
             network.define(name, parents, partial(self._rows, name, parents), self.document.lines[potentials[-1]])
             kind = potentials[0].get("type")
-            is_total = kind in ("Sum", "Product") and len(potentials) == 1 and not network.variables[name].states
-            if is_total and parents and parents == listed:
+            if len(potentials) > 1 or network.variables[name].states or not parents:
+                continue
+            if kind in ("Sum", "Product") and parents == listed:
                 network.totals[name] = Total(("1",) * len(parents), multiplies=kind == "Product")
+            elif kind in NUMERIC and not any(network.variables[parent].states for parent in parents):
+                with suppress(InputError):
+                    nodes = {parent: node_of((parent, 0)) for parent in parents}
+                    network.totals[name] = reading_all(numeric_value(potentials[0], nodes), nodes.values())
 
-    def _rows(self, name: str, parents: list[str]) -> RawRows:
-        potential, *others = self.potentials[name]
+    def _up_to_the_horizon(self, model: Model) -> Model:
+        """A formula that reads the time gets a table for each slice. Unless they are alike, later slices have none."""
+        tables, latest = dict(model.tables), dict[str, str]()
+        timed = {name for name in self.potentials if name in self.places and self._reads_the_time(name)}
+        if not timed:
+            return model
+        for time in range(self.horizon + 1):
+            latest |= {stem: name for name, (stem, own) in self.places.items() if own == time}
+            for stem, name in latest.items():
+                if name in timed and (table := model.find_table(stem, time)):
+                    read = partial(self._rows, name, self.network.definitions[name].parents, time)
+                    tables[stem, time] = Table(stem, table.parents, model.states, read, table.position)
+        for stem, name in latest.items():
+            if name in timed and (table := tables.get((stem, STEP))):
+                kind = f"a formula of the time past slice {self.horizon}; for more, raise <Slices> in the file"
+                read = partial(unread, kind, "".join(map(contents, self.potentials[name])))
+                tables[stem, STEP] = Table(stem, table.parents, model.states, read, table.position)
+        return replace(model, tables=tables)
+
+    def _reads_the_time(self, name: str) -> bool:
+        for part in (part for potential in self.potentials[name] for part in potential.iter("Potential")):
+            kind, timing = part.get("type"), part.findall("TimeVariable")
+            if kind in HAZARDS and not timing and (kind == WEIBULL or not self.places[name][1]):
+                return True
+            if kind in (*HAZARDS, *NUMERIC) and name not in self.constants:
+                if any(node(self.document, each) in self.clocks for each in (*members(part), *timing)):
+                    return True
+        return False
+
+    def _rows(self, name: str, parents: list[str], time: int | None = None) -> RawRows:
+        """`time` is the slice that they are for, if that is not the node's own."""
+        variables = self.network.variables
+        if name in self.constants and name not in self.uncounted and all(variables[each].states for each in parents):
+            row = point_mass(0, len(variables[name].states)) if variables[name].states else [self.constants[name]]
+            return [row] * prod(len(variables[each].states) for each in parents)
+        potential, *others = self.potentials.get(name) or [self.net]
         if others:
             return unread(f"a second potential for one node; the first is on line {self.document.lines[potential]}")
         if name in self.uncounted:
             if fault := self.uncounted[name]:
+                if isinstance(fault, UnreadTable):
+                    fault.definition = contents(potential)
                 raise fault
-            kind = "a clock unless it starts at a `Delta`, and is only compared with thresholds that it soon passes"
+            kind = "a clock unless only thresholds that it soon passes, and formulas, read it"
             return unread(kind, contents(potential))
-        rows = list(potential_rows(self.document, self.network, self.clocks, potential, [name, *parents]))
+        time = self.places.get(name, ("", 1))[1] if time is None else time
+        rows = list(potential_rows(self.document, self.network, self.clocks, potential, [name, *parents], time))
         is_restricted = name in self.restricted and self.network.variables[name].states
-        if is_restricted and not all(any(map(as_number, row or ())) for row in rows):
+        if is_restricted and not all(row and (has_formulas(row) or any(map(as_number, row))) for row in rows):
             return unread("a variable that a restricted link leaves without a value", contents(potential))
         return rows

@@ -1,7 +1,7 @@
-"""OpenMarkov's clocks: numeric variables that start at a `Delta` and grow by `CycleLengthShift`.
+"""OpenMarkov's clocks: numeric variables that start at a constant and grow by `CycleLengthShift`.
 
 Where a clock is only compared with thresholds, all its values past the last threshold act alike. They become one state,
-and the clock a finite counter.
+and the clock a finite counter. One that a formula reads counts up to a horizon, and that formula has no table beyond.
 """
 
 from collections.abc import Mapping
@@ -14,6 +14,7 @@ from xml.etree.ElementTree import Element
 from dbncheck.base import limits
 from dbncheck.base.errors import InputError
 from dbncheck.formats.networks.pgmx_nodes import members, node
+from dbncheck.formats.networks.pgmx_regressions import HAZARDS, NUMERIC
 from dbncheck.formats.networks.xml import Document
 from dbncheck.formats.slices.network import Network
 from dbncheck.model.numbers import exact, spell_number
@@ -53,6 +54,7 @@ class Clocks:
     def __init__(self, document: Document, network: Network, potentials: Mapping[str, list[Element]]) -> None:
         self._document, self._potentials = document, potentials
         self._cells = 0
+        self._in_formulas: set[str] = set()
         self._thresholds: dict[str, list[Element]] = {}
         # A policy, or a table that is not given, could tell any two values apart.
         self._used_otherwise = {arc.parent for arc in network.arcs if arc.child not in potentials}
@@ -70,23 +72,26 @@ class Clocks:
             stems = [name.rpartition(" [")[0] for name in nodes]
             if len(set(stems)) > 1:
                 self._used_otherwise.update(nodes)
+        elif kind in (*HAZARDS, *NUMERIC):
+            self._in_formulas.update(nodes[1:] + self._nodes(potential.findall("TimeVariable")))
         elif kind not in _BLIND:
             self._used_otherwise.update(nodes + self._nodes(potential.findall("TimeVariable")))
 
     def _nodes(self, references: list[Element]) -> list[str]:
         return [node(self._document, reference) for reference in references if "name" in reference.attrib]
 
-    def count(self, copies: list[str], cycle: Element | None) -> Clock | None:
+    def count(self, copies: list[str], start: Fraction, cycle: Element | None, horizon: int) -> Clock | None:
         """The counter for a numeric variable's nodes, in order of time. `cycle` gives the length of a cycle."""
         if not self._is_plain_clock(copies):
             return None
-        document, [delta] = self._document, self._potentials[copies[0]]
-        start = number(document, delta, delta.findtext("NumericValue", ""))
+        document = self._document
         step = Fraction(1) if cycle is None else number(document, cycle, cycle.get("Value", "1"))
         if step <= 0:
             return None
         compared = [threshold_value(document, each) for copy in copies for each in self._thresholds.get(copy, ())]
         limit = max([start, *(value for value in compared if isinstance(value, Fraction))])
+        if not self._in_formulas.isdisjoint(copies):
+            limit = max(limit, start + horizon * step)
         size = (limit - start) // step + 2
         if size**2 > limits.TABLE_CELLS or self._cells + size**2 > limits.MODEL_CELLS:
             return None
@@ -94,10 +99,10 @@ class Clocks:
         return Clock([start + cycles * step for cycles in range(size)], limit)
 
     def _is_plain_clock(self, copies: list[str]) -> bool:
-        if len(copies) < 2 or any(len(self._potentials.get(copy, ())) != 1 for copy in copies):
+        if len(copies) < 2 or any(len(self._potentials.get(copy, ())) != 1 for copy in copies[1:]):
             return False
         for earlier, later in pairwise(copies):
             [shift] = self._potentials[later]
             if shift.get("type") != SHIFT or self._nodes(members(shift)) != [later, earlier]:
                 return False
-        return self._potentials[copies[0]][0].get("type") == "Delta" and self._used_otherwise.isdisjoint(copies)
+        return self._used_otherwise.isdisjoint(copies)

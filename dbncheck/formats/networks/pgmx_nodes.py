@@ -1,6 +1,7 @@
 """How ProbModelXML refers to nodes. One in a time slice is called `Name [slice]`."""
 
 import re
+from copy import deepcopy
 from xml.etree.ElementTree import Element
 
 from dbncheck.base import limits
@@ -28,3 +29,16 @@ def node(document: Document, reference: Element) -> str:
 def members(potential: Element) -> list[Element]:
     """A potential's own node, then its parents. Before version 1.0, a utility stands apart from its parents."""
     return potential.findall("UtilityVariable") + potential.findall("Variables[1]/Variable")
+
+
+def one_slice_later(document: Document, potential: Element) -> Element:
+    """A copy in which each node is the next of its variable."""
+    later = deepcopy(potential)
+    for old, new in zip(potential.iter(), later.iter(), strict=True):
+        document.lines[new] = document.lines[old]
+        if old.tag.endswith("Variable") and "name" in old.attrib:
+            name, time = place(document, old)
+            new.attrib = {"name": name} | ({} if time is None else {"timeSlice": str(time + 1)})
+        elif old.tag in ("Covariate", "Function"):
+            new.text = re.sub(r"(?<= \[)[0-9]{1,4}(?=\])", lambda found: str(int(found[0]) + 1), old.text or "")
+    return later

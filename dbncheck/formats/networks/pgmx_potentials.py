@@ -5,23 +5,35 @@ branches refer to is never copied, and the work is the number of rows times the 
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from itertools import product
 from math import prod
 from xml.etree.ElementTree import Element
 
 from dbncheck.base import limits
+from dbncheck.base.errors import InputError
 from dbncheck.base.names import normal
 from dbncheck.base.text import counted, nearest, shorten
+from dbncheck.formats.networks.noisy import noisy_rows
 from dbncheck.formats.networks.pgmx_clocks import SHIFT, TREE, Clock, number, threshold_value
 from dbncheck.formats.networks.pgmx_nodes import members, node
+from dbncheck.formats.networks.pgmx_nodes import place as place_of
+from dbncheck.formats.networks.pgmx_regressions import HAZARDS, NUMERIC, hazard, numeric_value
 from dbncheck.formats.networks.xml import Document, contents, words
 from dbncheck.formats.slices.network import Network
-from dbncheck.model.tables import RawRows, point_mass, unread
+from dbncheck.model.distributions import mended
+from dbncheck.model.formulas.expressions import REST, literal, value_of
+from dbncheck.model.tables import RawRows, Row, point_mass, unread
 
 _Row = Sequence[object]
 _TABLES = ("Table", "ProbTable", "Exact")
-_BRANCH_PARTS = ("States", "Thresholds", "Label", "Reference", "Potential")
+_COMBINATIONS: dict[str, Callable[[int, int], int]] = {
+    **dict.fromkeys(("OR / MAX", "GeneralizedMax"), max),
+    **dict.fromkeys(("AND / MIN", "GeneralizedMin"), min),
+    "Tuning": lambda total, own: total + own - 1,
+}
+_BRANCH_PARTS = ("States", "State", "Thresholds", "Label", "Reference", "Potential")
 # The steps allowed for each row and each element. A tree that tests each parent once takes about half at most.
 _STEPS_EACH = 50
 
@@ -31,19 +43,29 @@ class _Unread(Exception):
 
 
 def potential_rows(
-    document: Document, network: Network, clocks: Mapping[str, Clock], potential: Element, family: list[str]
+    document: Document, network: Network, clocks: Mapping[str, Clock], potential: Element, family: list[str], time: int
 ) -> RawRows:
-    """`family` is the potential's node, then the parents in the order of the rows."""
+    """`family` is the potential's node, then the parents in the order of the rows.
+
+    `time` is the slice that it serves.
+    """
     try:
-        return _Potential(document, network, clocks, potential, family).rows()
+        return _Potential(document, network, clocks, potential, family, time).rows()
     except _Unread as kind:
         return unread(str(kind), contents(potential))
 
 
 class _Potential:
     def __init__(
-        self, document: Document, network: Network, clocks: Mapping[str, Clock], root: Element, family: list[str]
+        self,
+        document: Document,
+        network: Network,
+        clocks: Mapping[str, Clock],
+        root: Element,
+        family: list[str],
+        time: int,
     ) -> None:
+        self.time = time
         self.document, self.clocks, self.root = document, clocks, root
         self.child, *parents = family
         self.states = {member: network.variables[member].states for member in family}
@@ -132,7 +154,7 @@ class _Potential:
                 for state in self._between_thresholds(branch, self.clocks[top]):
                     below.setdefault(state, potential)  # as in OpenMarkov, the first interval that fits
                 continue
-            for listed in self.document.only(self.document.child(branch, "States"), "State"):
+            for listed in branch.findall("State") or self.document.only(self.document.child(branch, "States"), "State"):
                 state = self._state(top, self.document.attribute(listed, "name"), listed)
                 if below.setdefault(state, potential) is not potential:
                     message = f"`{top}` = {self.states[top][state]} is in two branches"
@@ -191,6 +213,10 @@ class _Potential:
             return self._table(leaf)
         if kind == "Uniform" and self.width:
             return [], [[Fraction(1, self.width)] * self.width]
+        if kind == "ICIModel":
+            return self._causes(leaf)
+        if (kind in HAZARDS and self.width == 2) or (kind in NUMERIC and not self.width):
+            return self._regression(leaf)
         if kind == "Delta":
             return [], [self._delta(leaf)]
         if kind == SHIFT and self.child in self.clocks:
@@ -213,6 +239,60 @@ class _Potential:
                 leaf, f"this potential has {counted(len(numbers), 'value')}, and needs {needed:,}"
             )
         return parents, [numbers[start : start + width] for start in range(0, needed, width)]
+
+    def _causes(self, leaf: Element) -> tuple[list[str], list[_Row]]:
+        """As `computeFFunction` in OpenMarkov's `MaxPotential`, `MinPotential` and `TuningPotential`."""
+        model, width = leaf.findtext("Model", "").strip(), self.width
+        if model not in _COMBINATIONS or not width or (model == "Tuning" and width != 3):
+            raise _Unread(f"this use of an ICI model of type `{shorten(model)}`")
+        causes: dict[tuple[str, ...], list[Row]] = {}
+        for part in self.document.only(self.document.child(leaf, "Subpotentials"), "Potential"):
+            parents, rows = self._table(part)
+            if len(parents) > 1 or tuple(parents) in causes:
+                raise self.document.error(part, "this subpotential has two parents, or repeats one")
+            causes[tuple(parents)] = [mended(row, "a row of a subpotential")[0] for row in rows]
+        combine = _COMBINATIONS[model]
+        neutral = next(state for state in range(width) if all(combine(state, each) == each for each in range(width)))
+        [leak] = causes.pop((), [point_mass(neutral, width)])
+        if not causes.keys() >= {(self._parent(each),) for each in members(leaf)[1:]}:
+            raise _Unread("an ICI model that lacks a parent's subpotential")
+        combined: list[_Row] = list(
+            noisy_rows(leak, list(causes.values()), combine, lambda value: min(max(value, 0), width - 1))
+        )
+        return [parent for (parent,) in reversed(causes)], combined
+
+    def _regression(self, leaf: Element) -> tuple[list[str], list[_Row]]:
+        """With no time variable, a hazard's time is the number of its slice."""
+        listed = [each for each in members(leaf) if node(self.document, each) != self.child]
+        timing = leaf.find("TimeVariable")
+        clock = None if timing is None else self._parent(timing)
+        named = list(dict.fromkeys(map(self._parent, listed)))
+        parents = list(dict.fromkeys([*named, *filter(None, [clock])]))
+        self._spend(prod(len(self.states[parent]) for parent in parents))
+        lag = 0 if timing is None else self._lag(timing)
+        rows: list[_Row] = []
+        try:
+            for setting in product(*map(self._values, reversed(parents))):
+                values = dict(zip(reversed(parents), setting, strict=True))
+                operands = {parent: literal(values[parent]) for parent in named}
+                time = values[clock] + lag if clock else Fraction(self.time)
+                rows.append([REST, hazard(leaf, operands, time)] if self.width else [numeric_value(leaf, operands)])
+        except InputError as fault:
+            raise _Unread(f"this `{leaf.get('type')}`: {fault.message}") from None
+        return parents, rows
+
+    def _lag(self, reference: Element) -> int:
+        own, other = self.child.rpartition(" [")[2][:-1], place_of(self.document, reference)[1]
+        if other is None or not own.isdecimal():
+            raise _Unread("a hazard that is in no slice, or whose time variable is in none")
+        return int(own) - other
+
+    def _values(self, parent: str) -> list[Fraction]:
+        """A state that is no number counts as its place."""
+        if parent in self.clocks:
+            return self.clocks[parent].values
+        values = map(value_of, self.states[parent])
+        return [Fraction(index if isinstance(value, str) else value) for index, value in enumerate(values)]
 
     def _delta(self, leaf: Element) -> _Row:
         if self.child in self.clocks:

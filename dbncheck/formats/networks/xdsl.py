@@ -1,9 +1,8 @@
 """Reading GeNIe's `.xdsl`. Contemporal and anchor nodes are static; a terminal node is read as "if t were last"."""
 
-from fractions import Fraction
+from contextlib import suppress
 from functools import partial
-from itertools import accumulate, product
-from math import prod
+from itertools import accumulate
 from xml.etree.ElementTree import Element
 
 from dbncheck.base import limits
@@ -11,12 +10,15 @@ from dbncheck.base.errors import InputError
 from dbncheck.base.source import File, Source
 from dbncheck.base.text import nearest
 from dbncheck.formats.identifiers import PLACEHOLDER, decoded
+from dbncheck.formats.networks.functions import foreign_formula, reading_all
+from dbncheck.formats.networks.noisy import noisy_rows
 from dbncheck.formats.networks.xml import Document, contents, words
 from dbncheck.formats.slices.names import interpret
 from dbncheck.formats.slices.network import Network, Reading
 from dbncheck.model.builder import Builder
 from dbncheck.model.distributions import mended
-from dbncheck.model.formulas.expressions import Parent
+from dbncheck.model.formulas.expressions import Expression, Parent
+from dbncheck.model.formulas.expressions import node as node_of
 from dbncheck.model.tables import RawRows, States, in_rows, point_mass, unread
 from dbncheck.model.template import Model
 from dbncheck.model.totals import Total
@@ -28,6 +30,7 @@ _KINDS = {
     "plate": "plate",
     "terminal": "terminal",
 }
+_FUNCTIONS = ("abs", "exp", "if", "ln", "log10", "log2", "max", "min", "pow", "sqrt", "tanh")
 
 
 def read_xdsl(file: File, reading: Reading) -> Model:
@@ -56,7 +59,7 @@ def read_xdsl(file: File, reading: Reading) -> Model:
             if not writer.startswith("aGrUM 3.3."):
                 read = partial(unread, f"tables from {writer}, which may order its parents either way")
         network.define(name, parents, read, _line_of_arcs(document, node))
-        if total := _total(node):
+        if (total := _total(node, states)) is not None:
             network.totals[network.known(name, None)] = total
     return interpret(network, reading)
 
@@ -66,16 +69,23 @@ def _has_table(definition: Element) -> bool:
     return definition.tag != "decision" and not (marked and len(set(words(definition, "probabilities"))) < 2)
 
 
-def _total(definition: Element) -> Total | None:
-    """A MAU node that is a weighted sum of its parents. Any other holds expressions."""
-    weights = words(definition, "weights")
-    if (
-        definition.tag == "mau"
-        and weights
-        and all(part.tag in ("parents", "weights", "property") for part in definition)
-    ):
+def _total(definition: Element, states: States) -> Total | Expression | None:
+    """A MAU node over utilities: their weighted sum, or one expression. Its nodes have lag 0."""
+    parents, weights = [parent for parent, _ in _parents(definition, 0)], words(definition, "weights")
+    tags = [part.tag for part in definition if part.tag not in ("parents", "property")]
+    if definition.tag == "mau" and weights and set(tags) == {"weights"}:
         return Total(tuple(weights))
+    if definition.tag == "maux" and tags == ["expression"] and "order" not in definition.attrib:
+        with suppress(InputError):  # it says so if its table is needed
+            if not any(states.get(parent, True) for parent in parents):
+                return _expression(definition, parents)
     return None
+
+
+def _expression(definition: Element, parents: list[str]) -> Expression:
+    operands = {parent: node_of((parent, 0)) for parent in parents}
+    found = foreign_formula(definition.findtext("expression", ""), operands, _FUNCTIONS)
+    return reading_all(found, operands.values())
 
 
 def _line_of_arcs(document: Document, definition: Element) -> int:
@@ -166,7 +176,7 @@ class _Plate:
         if _has_table(definition):
             read = partial(_rows, definition, name, [parent for parent, _ in parents], self.states)
             self.builder.table(
-                name, parents, _total(definition) or read, time=time, line=self.document.lines[definition]
+                name, parents, _total(definition, self.states) or read, time=time, line=self.document.lines[definition]
             )
 
 
@@ -183,7 +193,17 @@ def _rows(definition: Element, name: str, parents: list[str], states: States) ->
         return _noisy_max(definition, len(own), [len(states[parent]) for parent in parents])
     if definition.tag == "mau":
         return unread("a MAU node that is not a weighted sum of utilities", contents(definition))
+    if definition.tag == "maux":
+        return unread(_why_unread(definition, parents), contents(definition))
     return unread(f"<{definition.tag}> nodes", contents(definition))
+
+
+def _why_unread(definition: Element, parents: list[str]) -> str:
+    try:
+        _expression(definition, parents)
+    except InputError as fault:
+        return f"this MAU expression: {fault.message}"
+    return "MAU expressions with a discrete or a temporal parent"
 
 
 def _noisy_max(definition: Element, width: int, sizes: list[int]) -> RawRows:
@@ -197,13 +217,10 @@ def _noisy_max(definition: Element, width: int, sizes: list[int]) -> RawRows:
     if len(written) != sum(sizes) + 1 or len(written[-1]) != width or len(strengths) != sum(sizes):
         raise InputError("its noisy-max parameters do not fit its parents")
     columns = [mended(column, "one of its noisy-max columns")[0] for column in written]
-    tails = [list(accumulate(reversed(column)))[::-1] for column in columns]
     choices = []
     for start, size in zip(accumulate(sizes, initial=0), sizes, strict=False):
         order = strengths[start : start + size]
         if sorted(order) != sorted(map(str, range(size))):
             raise InputError("its noisy-max strengths do not list each state of a parent once")
-        choices.append([tails[start + order.index(str(state))] for state in range(size)])
-    for chosen in product(*choices, tails[-1:]):
-        no_stronger = [prod(each, start=Fraction(1)) for each in zip(*chosen, strict=True)] + [Fraction(0)]
-        yield [no_stronger[state] - no_stronger[state + 1] for state in range(width)]
+        choices.append([columns[start + order.index(str(state))] for state in range(size)])
+    return noisy_rows(columns[-1], choices, min)

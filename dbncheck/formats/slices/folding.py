@@ -16,9 +16,10 @@ from dbncheck.base.text import listing
 from dbncheck.formats.graphs.marks import Link, add_link, forward_in_time
 from dbncheck.formats.slices.network import Arc, Network
 from dbncheck.model.builder import Builder
-from dbncheck.model.formulas.expressions import Parent
-from dbncheck.model.tables import RawRows, Row, Table, unread, unusable
+from dbncheck.model.formulas.expressions import Expression, Parent, with_nodes
+from dbncheck.model.tables import OpenRow, RawRows, Table, unread, unusable
 from dbncheck.model.template import Model
+from dbncheck.model.totals import Total
 
 MISFIT_HINT = "if the network has no time, use --time-pattern none; otherwise give its pattern, or correct the file"
 
@@ -253,12 +254,17 @@ class _Folder:
         self._mark_unplaced_tables(name, copies, set(made))
 
     def _add_table(self, name: str, node: str, repeats: list[str], time: int | None) -> Table:
-        totals, parents, line = self.network.totals, self._parents(node), self.network.definitions[node].line
-        is_total = node in totals and all(
-            totals.get(other) == totals[node] and self._parents(other) == parents for other in repeats
-        )
-        rows = totals[node] if is_total else partial(self._rows, node, repeats)
+        parents, line = self._parents(node), self.network.definitions[node].line
+        total = self._total(node)
+        is_total = all(self._total(other) == total and self._parents(other) == parents for other in repeats if total)
+        rows = total if total and is_total else partial(self._rows, node, repeats)
         return self.builder.table(name, parents, rows, time=time, line=line).table_of(name, time)
+
+    def _total(self, node: str) -> Total | Expression | None:
+        total = self.network.totals.get(node)
+        if isinstance(total, Expression):
+            return with_nodes(total, {(each, 0): self._parent(each, node) for each, _ in total.parents})
+        return total
 
     def _parents(self, node: str) -> list[Parent]:
         return [self._parent(parent, node) for parent in self.network.definitions[node].parents]
@@ -293,9 +299,10 @@ class _Folder:
                 )
         return definitions[node].read()
 
-    def _ordered(self, node: str) -> list[Row]:
+    def _ordered(self, node: str) -> list[OpenRow]:
         """A node's rows, in an order that is the same in every slice."""
         parents, read, line = self.network.definitions[node]
         states = {member: tuple(self.network.variables[member].states) for member in (node, *parents)}
         table = Table(node, [(parent, 0) for parent in parents], states, read, Position(self.network.source, line))
-        return table.ordered_rows(sorted(table.parents, key=lambda parent: self._parent(parent[0], node)))
+        order = table.row_order(sorted(table.parents, key=lambda parent: self._parent(parent[0], node)))
+        return [table.entries[place] for place in order]

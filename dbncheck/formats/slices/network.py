@@ -9,6 +9,7 @@ from dbncheck.base.search import reachable
 from dbncheck.base.source import Source
 from dbncheck.base.text import nearest, shorten
 from dbncheck.model.builder import Builder
+from dbncheck.model.formulas.expressions import Expression
 from dbncheck.model.tables import NO_STATES, RawRows
 from dbncheck.model.template import Model
 from dbncheck.model.totals import Total
@@ -58,7 +59,7 @@ class Network:
         self.variables: dict[str, Variable] = {}
         self.arcs: list[Arc] = []
         self.definitions: dict[str, Definition] = {}
-        self.totals: dict[str, Total] = {}  # the defined nodes that add or multiply their parents
+        self.totals: dict[str, Total | Expression] = {}  # the defined nodes that are functions of other utilities
         self.latent: set[str] = set()
         self.notes: list[str] = []
 

@@ -81,7 +81,7 @@ class FormulaBinder(NameBinder):
         message = f"with its parameters, the formula is nested deeper than the limit of {limits.NESTING}"
         return self.error(syntax, message, "give a part of it a variable of its own")
 
-    def _inside(self, reading: _Reading, scope: Scope, syntax: Syntax) -> Expression:
+    def inside(self, reading: _Reading, scope: Scope, syntax: Syntax) -> Expression:
         self._depth += 1
         if self._depth > limits.NESTING // 2:
             message = f"the formula has more operators inside each other than the limit of {limits.NESTING // 2}"
@@ -97,7 +97,7 @@ class FormulaBinder(NameBinder):
             case "disjunction" | "conjunction":
                 return self._connected(syntax, scope)
             case "negation":
-                inner = self._inside(self.condition, scope, syntax.parts[1])
+                inner = self.inside(self.condition, scope, syntax.parts[1])
                 return FALSE if inner is TRUE else TRUE if inner is FALSE else applied("not", inner)
             case "comparison":
                 sides = pairwise(syntax.parts[::2])
@@ -123,7 +123,7 @@ class FormulaBinder(NameBinder):
         operator, deciding = ("or", TRUE) if syntax.rule == "disjunction" else ("and", FALSE)
         operands: list[Expression] = []
         for written in syntax.parts[::2]:
-            operand = self._inside(self.condition, scope, written)
+            operand = self.inside(self.condition, scope, written)
             if operand is deciding:
                 return joined(operator, [*operands, deciding])
             operands += operand.operands if operand.operator == operator else [operand]
@@ -132,19 +132,19 @@ class FormulaBinder(NameBinder):
     def _compared(self, sign: Token, left: Syntax, right: Syntax, scope: Scope) -> Expression:
         comparison = _SPELLINGS.get(sign, str(sign))
         if comparison not in ("=", "!="):
-            return applied(comparison, *(self._inside(self.number, scope, side) for side in (left, right)))
+            return applied(comparison, *(self.inside(self.number, scope, side) for side in (left, right)))
         if _ungrouped(left).rule == "braces" or not self._variable_of(left, scope):
             left, right = (left, right) if _ungrouped(right).rule == "braces" else (right, left)
         name, right = self._variable_of(left, scope), _ungrouped(right)
         read = partial(self.value, states=self.states[name] if name else None)
-        subject = self._inside(self.value, scope, left)
+        subject = self.inside(self.value, scope, left)
         members = [self._member(each) for each in right.operands] if right.rule == "braces" else [right]
-        values = [self._inside(read, scope, member) for member in members]
+        values = [self.inside(read, scope, member) for member in members]
         if name and self.states[name]:
             values = [self._as_state(*pair, name) for pair in zip(values, members, strict=True)]
         elif _is_numeric(subject) or any(map(_is_numeric, values)):
             for side in (left, *members):
-                self._inside(self.number, scope, side)
+                self.inside(self.number, scope, side)
         if len(values) == 1:
             return applied(comparison, subject, values[0])
         found = applied("in", subject, *values)
@@ -187,9 +187,9 @@ class FormulaBinder(NameBinder):
         syntax = _ungrouped(syntax)
         try:
             if syntax.rule in ARITHMETIC:
-                return operation(syntax, partial(self._inside, self.number, scope))
+                return operation(syntax, partial(self.inside, self.number, scope))
             if syntax.rule == "call":
-                return self._call(syntax, scope)
+                return self.call(syntax, scope)
         except InputError as fault:
             raise fault if fault.line else self.placed(syntax, fault) from None
         match syntax.rule:
@@ -208,7 +208,7 @@ class FormulaBinder(NameBinder):
             raise self.error(syntax, f"`{shorten(found.label)}` is no number", "compare it with `=`")
         if found.operator == "node":
             name = found.label[0]
-            if named := [each for each in state_values(self.states[name]) if isinstance(each, str)]:
+            if named := [each for each in state_values(self.states.get(name, ())) if isinstance(each, str)]:
                 hint = (
                     f"write `{name} = {named[0]}` or `{name} = {{a, b}}`; or declare numbers, as in `{name} {{0..5}}`"
                 )
@@ -260,7 +260,7 @@ class FormulaBinder(NameBinder):
         for member in syntax.operands:
             if len(member.parts) < 2:
                 raise self.error(member, "this state has no probability", "write `{a: 0.1, b: rest}`")
-            key = self._inside(partial(self._key, name=name), scope, member.parts[0])
+            key = self.inside(partial(self._key, name=name), scope, member.parts[0])
             if _is_written_constant(member.parts[0], key, scope):
                 if key in constants:
                     raise self.error(member, f"`{spell_value(key.label)}` is given twice", "add up its probabilities")
@@ -277,18 +277,18 @@ class FormulaBinder(NameBinder):
                     syntax, "`rest` could be the keyword or the variable", 'for the variable, write "rest"'
                 )
             return REST
-        return self._inside(self.number, scope, syntax)
+        return self.inside(self.number, scope, syntax)
 
     def _cases(self, syntax: Syntax, scope: Scope, reading: _Reading) -> Expression:
         operands: list[Expression] = []
         while syntax.rule == "conditional":
             _, written, result, syntax = syntax.parts
-            condition = self._inside(self.condition, scope, written)
+            condition = self.inside(self.condition, scope, written)
             if condition is TRUE:
                 syntax = result
             elif condition is not FALSE:
-                operands += condition, self._inside(reading, scope, result)
-        return joined("if", [*operands, self._inside(reading, scope, syntax)])
+                operands += condition, self.inside(reading, scope, result)
+        return joined("if", [*operands, self.inside(reading, scope, syntax)])
 
     def _is_let(self, mention: Syntax, scope: Scope) -> bool:
         return bool(scope.lets) and mention.parts[0].type != "GLOB" and self.name(mention.parts[0], scope) in scope.lets
@@ -300,7 +300,7 @@ class FormulaBinder(NameBinder):
         self._require_one_reading(mention, name, "an abbreviation", states or ())
         let, key = scope.lets[name], (kind, states, scope.timing)
         if key not in let.meanings:
-            let.meanings[key] = self._inside(reading, let.scope._replace(timing=scope.timing), let.syntax)
+            let.meanings[key] = self.inside(reading, let.scope._replace(timing=scope.timing), let.syntax)
         return let.meanings[key]
 
     def _require_one_reading(self, mention: Syntax, name: str, kind: str, states: Container[str]) -> None:
@@ -366,10 +366,10 @@ class FormulaBinder(NameBinder):
         except InputError as fault:
             raise self.placed(column, fault) from None
         pairs = zip(keys, syntax.operands, strict=True)
-        values = [self._inside(partial(self.value, states=data.texts(key)), scope, own.parts[1]) for key, own in pairs]
+        values = [self.inside(partial(self.value, states=data.texts(key)), scope, own.parts[1]) for key, own in pairs]
         return expression("lookup", values, found)
 
-    def _call(self, syntax: Syntax, scope: Scope) -> Expression:
+    def call(self, syntax: Syntax, scope: Scope) -> Expression:
         name, arguments = str(syntax.parts[0]), syntax.operands
         if name in ("count", "sum"):
             return self._aggregate(syntax, scope)
@@ -378,7 +378,7 @@ class FormulaBinder(NameBinder):
             raise InputError(f"unknown function `{shorten(name)}`", hint)
         if any(len(argument.parts) > 1 for argument in arguments):
             raise InputError(f"`{name}` takes no loop", "only `count` and `sum` do")
-        return called(name, [self._inside(self.number, scope, argument.parts[0]) for argument in arguments])
+        return called(name, [self.inside(self.number, scope, argument.parts[0]) for argument in arguments])
 
     def _aggregate(self, syntax: Syntax, scope: Scope) -> Expression:
         """One that is the same in each pass of a loop is worked out once."""
@@ -389,7 +389,7 @@ class FormulaBinder(NameBinder):
         counts = syntax.parts[0] == "count"
         reading, inner = self.condition if counts else self.number, scope._replace(members={})
         terms = [
-            self._inside(reading, own, argument.parts[0])
+            self.inside(reading, own, argument.parts[0])
             for argument in syntax.operands
             for own in self._members(argument, argument.parts[1:], inner)
         ]

@@ -1,6 +1,6 @@
 """Expressions whose names have their meanings. Equal ones are one object, so work on one is done once for all."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 from weakref import WeakValueDictionary
@@ -114,3 +114,7 @@ def value_of(text: str) -> Literal:
 
 def quantities_in(whole: Expression) -> list[Any]:
     return [part.label for part in whole.parts() if part.operator == "quantity"]
+
+
+def with_nodes(whole: Expression, renamed: Mapping[Parent, Parent]) -> Expression:
+    return whole.rewritten(lambda part: node(renamed[part.label]) if part.operator == "node" else part)

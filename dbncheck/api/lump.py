@@ -1,5 +1,8 @@
 """Checking, finding and applying partitions of states."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from dbncheck.api.load import ModelLike, checked_model
 from dbncheck.base import limits
 from dbncheck.base.errors import InputError
@@ -11,9 +14,10 @@ from dbncheck.lumping.reading import PartitionLike, read_partition
 from dbncheck.lumping.reduction import reduction
 from dbncheck.lumping.refinement import coarsest_lumping
 from dbncheck.model.numbers import exact
+from dbncheck.model.tables import NotRational
 from dbncheck.model.template import Model
 from dbncheck.model.unrolling import unrolled, unrolled_nodes
-from dbncheck.results.lumping import Lumpability, Lumping, Reduction
+from dbncheck.results.lumping import Finding, Lumpability, Lumping, Reduction
 
 
 def lump_check(
@@ -29,9 +33,12 @@ def lump_check(
     if not any(map(merges, whole.values())):
         hint = "put two states in one block, as in --merge 'Level: low, mid'"
         raise InputError("the partition merges no states, so there is nothing to check", hint)
-    if model.dynamic:
-        return Lumpability(check_chain(model, whole, budget), markov_order(model), require)
-    return Lumpability(check_network(model, whole, budget), None, require)
+    check, names = (check_chain, ("strong", "weak", "markov")) if model.dynamic else (check_network, ("D1", "D2", "D3"))
+    try:
+        findings = check(model, whole, budget)
+    except NotRational as refusal:
+        findings = dict.fromkeys(names, Finding(None, str(refusal)))
+    return Lumpability(findings, markov_order(model) if model.dynamic else None, require)
 
 
 def lump_find(
@@ -50,7 +57,8 @@ def lump_find(
     utilities = [name for name in kept if not model.states[name]]
     if not utilities and all(block_count(labels) < 2 for labels in apart.values()):
         raise InputError("nothing is to be kept apart, so everything would merge", "name a variable with --keep")
-    return coarsest_lumping(model, apart, utilities, slack)
+    with _refusing_irrationals(model):
+        return coarsest_lumping(model, apart, utilities, slack)
 
 
 def lump_apply(
@@ -63,7 +71,17 @@ def lump_apply(
 ) -> Reduction:
     """The reduced model, if it has exactly the lumped distribution or `approximate` is set."""
     model, whole = _prepared(model, partition, unroll)
-    return reduction(model, whole, approximate, budget)
+    with _refusing_irrationals(model):
+        return reduction(model, whole, approximate, budget)
+
+
+@contextmanager
+def _refusing_irrationals(model: Model) -> Iterator[None]:
+    try:
+        yield
+    except NotRational:
+        message = "an entry is irrational, so rows can be merged only where their formulas show that they agree"
+        raise model.error(message, "drop any tolerance or --approximate, or round the entries") from None
 
 
 def _prepared(model: ModelLike, partition: PartitionLike, unroll: int | None) -> tuple[Model, Partition]:

@@ -43,6 +43,8 @@ def converted(model: Model, extension: str) -> Conversion:
         if stateless := list(filter(model.is_stateless, model.states)):
             notes.append(f"{extension} needs states, so the default 0 and 1 were given to {listing(stateless)}")
             model = replace(model, states={**model.states, **dict.fromkeys(stateless, BINARY)})
+        if any(table.is_varied and table.expressions for table in model.tables.values() if model.parameters):
+            model = replace(model, shaping=model.known_parameters)
         notes += _about_parameters(model, extension)
         usable = _with_usable_tables(model, notes, extension)
         if extension != ".dbn":

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from fractions import Fraction
 from itertools import product
 
+from dbncheck.model.formulas.reals import simplified
 from dbncheck.model.rows import map_rows
-from dbncheck.model.tables import Row, Table
+from dbncheck.model.tables import Number, Table
 from dbncheck.model.template import Model
 
 Labels = tuple[int, ...]  # the block of each state; blocks are numbered by their first states
@@ -41,18 +42,18 @@ def block_text(model: Model, name: str, labels: Labels, block: int) -> str:
     return states[0] if len(states) == 1 else "{" + ", ".join(states) + "}"
 
 
-def block_sums(table: Table, labels: Labels) -> list[Row]:
+def block_sums(table: Table, labels: Labels) -> list[tuple[Number, ...]]:
     """Each row, summed over the blocks of its own variable."""
     if not merges(labels):
-        return table.rows
+        return table.numbers
 
-    def summed(row: Row) -> Row:
-        sums = [Fraction(0)] * block_count(labels)
+    def summed(row: tuple[Number, ...]) -> tuple[Number, ...]:
+        sums: list[Number] = [Fraction(0)] * block_count(labels)
         for label, probability in zip(labels, row, strict=True):
             sums[label] += probability
-        return tuple(sums)
+        return tuple(each if isinstance(each, Fraction) else simplified(each) for each in sums)
 
-    return map_rows(summed, table.rows)
+    return map_rows(summed, table.numbers)
 
 
 def row_classes(table: Table, partition: Partition) -> dict[Labels, list[int]]:

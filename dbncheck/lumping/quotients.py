@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 
+from dbncheck.base import limits
 from dbncheck.base.budget import Budget
 from dbncheck.base.source import Source
 from dbncheck.lumping.chains import ChainWalk
@@ -88,6 +89,9 @@ def quotient(model: Model, partition: Partition, exact: TrueRows) -> Model:
             if isinstance(table, FormulaTable):
                 return table.formula
             return (lambda: table.numbers) if table.unknowns else (lambda: table.entries)  # with any intervals
+        if table.is_compact and table.size > limits.WRITTEN_CELLS:
+            message = f"merging would turn the formula of `{table.name}` into a table that is too large to write"
+            raise table.position.error(message, "merge the states in the formula by hand")
         return lambda: [
             known[blocks][0] if blocks in known else mean
             for blocks, mean in zip(row_classes(table, partition), mean_rows(table, partition)[0], strict=True)
@@ -101,7 +105,10 @@ def quotient(model: Model, partition: Partition, exact: TrueRows) -> Model:
             parents = [parent for parent in table.parents if parent[0] in kept]
             builder.table(name, parents, reader(table, exact.get((name, time), {})), time=None if late else time)
     return replace(
-        builder.build(), decisions_as_drawn=model.decisions_as_drawn, parameters=model.parameters, shaping=model.shaping
+        builder.build(),
+        decisions_as_drawn=model.decisions_as_drawn,
+        parameters=model.parameters,
+        shaping=model.known_parameters,
     )
 
 

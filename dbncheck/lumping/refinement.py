@@ -24,7 +24,7 @@ from dbncheck.lumping.partitions import (
 from dbncheck.lumping.quotients import error_bounds
 from dbncheck.lumping.rows import distance, mean_rows, table_at
 from dbncheck.lumping.values import needed_by_decisions, term_tables
-from dbncheck.model.tables import Row, Table
+from dbncheck.model.tables import Number, Table
 from dbncheck.model.template import Model
 from dbncheck.results.lumping import ErrorBounds, Lumping
 
@@ -97,7 +97,9 @@ def _split_parents(table: Table, partition: Partition, tolerance: Fraction) -> l
         slack /= 2  # small differences in several parents added up
 
 
-def _rows_by_state(rows: list[Row], sizes: tuple[int, ...], position: int) -> list[list[Row]]:
+def _rows_by_state(
+    rows: list[tuple[Number, ...]], sizes: tuple[int, ...], position: int
+) -> list[list[tuple[Number, ...]]]:
     stride, size = prod(sizes[position + 1 :]), sizes[position]
     return [
         [row for start in range(state * stride, len(rows), size * stride) for row in rows[start : start + stride]]
@@ -105,7 +107,7 @@ def _rows_by_state(rows: list[Row], sizes: tuple[int, ...], position: int) -> li
     ]
 
 
-def _split(labels: Labels, rows: list[list[Row]], slack: Fraction) -> Labels:
+def _split(labels: Labels, rows: list[list[tuple[Number, ...]]], slack: Fraction) -> Labels:
     """Two states stay together if their rows agree at every setting of the other parents."""
     if not slack:
         return labelled(zip(labels, map(tuple, rows), strict=True))

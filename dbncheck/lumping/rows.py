@@ -6,12 +6,13 @@ alone, so the lumped distribution is the product of the lumped tables, whatever 
 1960, 6.3). A row that has a state which no prior reaches has weight 0 in that sum, so it need not pass.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice, product
 
 from dbncheck.lumping.partitions import Partition, block_sums, block_text, constrains, row_classes
-from dbncheck.model.tables import Row, Table
+from dbncheck.model.formulas.reals import signs
+from dbncheck.model.tables import Number, Table, ends_of, rationals
 from dbncheck.model.template import Model
 from dbncheck.results.lumping import Case, Evidence
 from dbncheck.stochastic.compile.tables import table_of
@@ -46,9 +47,18 @@ def _clash(table: Table, partition: Partition, possible: Possible | None) -> tup
     for members in row_classes(table, partition).values():
         rows = [row for row in members if is_possible[row]]
         for row in rows[1:]:
-            if sums[row] != sums[rows[0]]:
+            if sums[row] != sums[rows[0]] and _differing_block(sums[row], sums[rows[0]]) is not None:
                 return rows[0], row
     return None
+
+
+def _differing_block(one: Sequence[Number], other: Sequence[Number]) -> int | None:
+    """Raises NotRational where irrational sums are neither proved equal, nor proved to differ."""
+    gaps = [signs(a - b) for a, b in zip(one, other, strict=True)]
+    found = next((block for block, gap in enumerate(gaps) if 0 not in gap), None)
+    if found is None and any(len(gap) > 1 for gap in gaps):
+        rationals([*one, *other])
+    return found
 
 
 def possible_states(model: Model) -> Possible:
@@ -58,7 +68,7 @@ def possible_states(model: Model) -> Possible:
     for variable in unfolding.in_order(range(len(model.variables)), 0):
         name = unfolding.names[variable]
         if (table := model.find_table(name, 0)) and table.parents and all(table.shape):
-            rows = [row for row, counts in zip(table.rows, _possible_rows(table, possible), strict=True) if counts]
+            rows = [row for row, counts in zip(table.numbers, _possible_rows(table, possible), strict=True) if counts]
             possible[name] = {state for row in rows for state, probability in enumerate(row) if probability}
     return possible
 
@@ -72,21 +82,23 @@ def _evidence(model: Model, table: Table, time: int, partition: Partition, clash
         return f"{name}[t-{lag}]" if lag else f"{name}[t]"
 
     name, sums = table.name, block_sums(table, partition[table.name])
-    block = next(block for block, (a, b) in enumerate(zip(sums[clash[0]], sums[clash[1]], strict=True)) if a != b)
+    block = _differing_block(sums[clash[0]], sums[clash[1]]) or 0
     parents = [label(*parent) for parent in table.parents]
     one, other = (
-        Case(dict(zip(parents, next(islice(table.settings(), row, None)), strict=True)), sums[row][block])
+        Case(dict(zip(parents, next(islice(table.settings(), row, None)), strict=True)), ends_of(sums[row][block]).low)
         for row in clash
     )
     return Evidence(name, {label(name, 0): block_text(model, name, partition[name], block)}, (one, other))
 
 
-def distance(one: Row, other: Row) -> Fraction:
+def distance(one: Sequence[Number], other: Sequence[Number]) -> Fraction:
     """Total variation."""
-    return Fraction(0) if one is other else sum((a - b for a, b in zip(one, other, strict=True) if a > b), Fraction(0))
+    if one is other or one == other:
+        return Fraction(0)
+    return sum((a - b for a, b in zip(rationals(one), rationals(other), strict=True) if a > b), Fraction(0))
 
 
-def mean_rows(table: Table, partition: Partition) -> tuple[list[Row], Fraction]:
+def mean_rows(table: Table, partition: Partition) -> tuple[list[tuple[Number, ...]], Fraction]:
     """A lumped table, each row the mean of those that it replaces, and the farthest that any of them is from it."""
     sums, lumped, deviation = block_sums(table, partition[table.name]), [], Fraction(0)
     for members in row_classes(table, partition).values():
@@ -94,6 +106,8 @@ def mean_rows(table: Table, partition: Partition) -> tuple[list[Row], Fraction]:
         if rows.count(rows[0]) == len(rows):
             lumped.append(rows[0])
         else:
-            lumped.append(tuple(sum(column, Fraction(0)) / len(rows) for column in zip(*rows, strict=True)))
+            lumped.append(
+                tuple(sum(column, Fraction(0)) / len(rows) for column in zip(*map(rationals, rows), strict=True))
+            )
             deviation = max(deviation, *(distance(row, lumped[-1]) for row in rows))
     return lumped, deviation

@@ -280,6 +280,11 @@ class Model(Shown):
         """The parameters that are given as ranges."""
         return [name for name, each in self.parameters.items() if each.operands[0].operator == "unknown"]
 
+    @property
+    def known_parameters(self) -> frozenset[str]:
+        """A model that is made from this one's numbers takes these as `shaping`, since some tables no longer follow."""
+        return frozenset(name for name, each in self.parameters.items() if not each.names_of("unknown"))
+
     def _range_round(self, name: str, fraction: Fraction) -> tuple[Fraction, Fraction]:
         if isinstance(value := self.parameter(name), Interval):
             raise self.error(f"`{name}` has a range already, so it cannot be varied", "widen that with --set")

@@ -69,7 +69,7 @@ def unrolled(model: Model, slices: int, pattern: str = "{name}_{t}", *, all_term
         equivalence=model.equivalence,
         decisions_as_drawn=model.decisions_as_drawn,
         parameters=model.parameters,
-        shaping=model.shaping,
+        shaping=model.known_parameters,
     )
 
 

@@ -60,7 +60,7 @@ class Atom(Timed):
     @property
     def meaning(self) -> tuple[object, ...]:
         """Equal for atoms that differ only in spelling."""
-        against = self.other.meaning if self.other else self.bound
+        against = (self.other.meaning, self.factor, self.bound) if self.other else self.bound
         options = self.discount, self.discounting, self.counted, self.marginal, self.interventions
         return self.kind, *self.sides, self.event, self.condition, options, self.formula, self.comparison, against
 
@@ -69,7 +69,7 @@ class Atom(Timed):
         """Its own quantity, compared with nothing."""
         if self.compared:
             return self.compared[len(self.compared) == 3 or not self.compared[0].quantities]
-        return replace(self, comparison="", bound=Fraction(0), other=None)
+        return replace(self, comparison="", bound=Fraction(0), other=None, factor=Fraction(1))
 
     @property
     def quantities(self) -> tuple[Atom, ...]:

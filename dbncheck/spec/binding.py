@@ -9,13 +9,14 @@ from dbncheck.base.names import read_name, spell, unquoted
 from dbncheck.base.parsing import position_of, read_token
 from dbncheck.base.syntax import Syntax
 from dbncheck.base.text import digest, nearest, shorten
+from dbncheck.model.formulas.expressions import literal
 from dbncheck.model.template import Model
 from dbncheck.spec.atom_binding import NAMES
 from dbncheck.spec.atoms import Atom
 from dbncheck.spec.comparisons import ComparisonBinder
 from dbncheck.spec.formula import TEMPORAL, Formula, Property
 from dbncheck.spec.operators import operator_of, prefixes
-from dbncheck.spec.signs import is_number, with_arithmetic
+from dbncheck.spec.signs import is_number, truth_value, with_arithmetic
 from dbncheck.spec.syntax import Specification
 
 _RESERVED = r"[FGX]+|[URWMV]|x?or|and|not|let|for|in|except|dsep|reaches|indep|mi|prob|(?i:true|false)"
@@ -87,11 +88,14 @@ class Binder(ComparisonBinder):
         if name in defined:
             raise self.error(token, f"`{name}` is defined twice", "remove or rename one of them")
         defined.add(name)
+        self.bits.pop(name, None)
+        if (bit := truth_value(value)) is not None:
+            self.bits[name] = literal(bit)
         kinds = self.sets, self.events, self.formulas, self.numbers
         if value.rule in ("term", "difference"):
             kept: object = self.sets
             self.sets[name] = self.expand(value)
-        elif is_number(value, self.numbers):
+        elif is_number(value, self.numbers) and bit is None:
             kept = self.numbers
             self.numbers[name] = self.arithmetic(value)
         elif self.is_event(value):
@@ -137,10 +141,8 @@ class Binder(ComparisonBinder):
         while syntax.rule == "group":
             syntax = syntax.parts[0]
         parts = syntax.parts
-        if syntax.rule == "constant" or (syntax.rule == "number" and parts[0] in ("0", "1")):
+        if syntax.rule == "constant" or truth_value(syntax) is not None:
             return Formula("true" if parts[0].lower() in ("1", "true") else "false")
-        if syntax.rule == "use" and (truth := self._truth_value(parts[0])):
-            return truth
         if syntax.rule != "count" and is_number(syntax, self.numbers):
             return Formula("atom", atom=self.number(syntax))
         if syntax.rule in ("call", "textbook"):
@@ -167,13 +169,6 @@ class Binder(ComparisonBinder):
         if formula.depth > limits.NESTING:
             raise self.too_deep(syntax)
         return formula
-
-    def _truth_value(self, token: Token) -> Formula | None:
-        """A `let` of 0 or 1 is a number, and also false or true."""
-        number = None if self.shows_numbers else self.numbers.get(self._word(token))
-        if number and number.operator == "literal" and number.label in (0, 1):
-            return Formula("true" if number.label else "false")
-        return None
 
     def _use(self, syntax: Syntax) -> Formula:
         token, subscript = syntax.parts

@@ -65,8 +65,10 @@ class ComparisonBinder(AtomBinder):
     def _named_number(self, syntax: Syntax) -> Expression:
         token, subscript = syntax.parts
         name = read_token(token, self.source, read_name)
+        if name in self.bits and subscript is None:
+            return self.bits[name]
         if name in self.numbers and subscript is None:
-            refuse_double_slash(self.source, token, lambda: self.numbers)
+            refuse_double_slash(self.source, token.end_pos, lambda: self.numbers)
             return self.numbers[name]
         if name in self.model.states:
             hint = f"write `mean({spell(name)})`, or `prob({spell(name)} = STATE)`"
@@ -115,7 +117,7 @@ class ComparisonBinder(AtomBinder):
         links = [applied(sign, *pair) for sign, pair in zip(signs, pairwise(sides), strict=True)]
         compared = tuple(self._arithmetic_atom(*pair) for pair in zip(written, sides, strict=True))
         atom = replace(self._arithmetic_atom(syntax, joined("and", links)), comparison=signs[0], compared=compared)
-        check_arithmetic(atom)
+        check_arithmetic(atom, self.model)
         return atom
 
     def _check_signs(self, syntax: Syntax, signs: list[str], sides: list[Expression]) -> None:

@@ -222,7 +222,9 @@ class EventBinder(SetBinder):
         return read_token(syntax.first_token(), self.source, lambda _: self._constant(number))
 
     def _is_random(self, side: Syntax) -> bool:
-        return side.rule == "count" or (side.rule == "use" and self._word(side.parts[0]) not in self.numbers)
+        return side.rule == "count" or (
+            side.rule == "use" and self._word(side.parts[0]) not in {**self.numbers, **self.bits}
+        )
 
     def _numeric_states(self, side: Syntax) -> dict[tuple[str, Span], tuple[Any, ...]]:
         found = {

@@ -5,6 +5,7 @@ from math import inf
 from dbncheck.base.errors import InputError
 from dbncheck.base.names import spell
 from dbncheck.base.text import shorten
+from dbncheck.model.formulas.reals import Undefined
 from dbncheck.model.template import GIVE_STATES, Model
 from dbncheck.spec.atoms import Atom, Side, references
 from dbncheck.spec.constants import constant_values
@@ -42,8 +43,19 @@ def check_atom(atom: Atom, model: Model) -> None:
     if model.terminals:
         _check_terminals(atom, set(model.terminals))
     atom.kind.check(atom, model)
+    _check_interventions(atom)
     if awaits_a_settled_part(atom.event) or awaits_a_settled_part(atom.condition):
         raise settled_event(atom)
+
+
+def _check_interventions(atom: Atom) -> None:
+    held = {name for name, _ in atom.interventions}
+    subjects = [{name for name, _ in references(side)} for side in (atom.left, atom.right)]
+    if not atom.about_dependence:
+        subjects = [{test.name for test in atom.event.tests()} if atom.event.tests() and not atom.left else set()]
+    if any(names and names <= held for names in subjects):
+        message = "this is about variables that its own `do` holds, so it is the same in every model"
+        raise atom.position.error(message, "ask about a variable that follows from them")
 
 
 def settled_event(atom: Atom) -> InputError:
@@ -85,11 +97,11 @@ def shared_conditions(atom: Atom) -> Side:
     return sides[0] if sides else ()
 
 
-def check_arithmetic(atom: Atom) -> None:
+def check_arithmetic(atom: Atom, model: Model) -> None:
     """Each link of a chain must be able to fail, and to hold."""
     assert atom.formula
     for link in atom.formula.operands if atom.formula.operator == "and" else [atom.formula]:
-        if comes_out_the_same(link):
+        if comes_out_the_same(link, model):
             message = "this comparison comes out the same in every model, so it checks nothing"
             raise atom.position.error(message, "change the bound or the sign")
     if len(atom.compared) == 3 and has_no_room(atom.formula):
@@ -126,7 +138,7 @@ def check_bound(atom: Atom, model: Model) -> None:
     """A bound that every model meets checks nothing; nor does one that none meets, since it may be negated."""
     if not atom.comparison or atom.other or atom.formula or not isinstance(atom.kind, QuantityKind):
         return
-    least, greatest = atom.kind.least, atom.kind.greatest_in(atom, model)
+    least, greatest = atom.kind.range_in(atom, model)
     above_all = atom.bound > greatest or (atom.bound == greatest and atom.comparison in ("<=", ">"))
     if above_all or (atom.bound == least and atom.comparison in (">=", "<")):
         message = "this comparison comes out the same in every model, so it checks nothing"
@@ -177,4 +189,4 @@ def no_property(file: str | None) -> InputError:
 def no_value(model: Model, atom: Atom, time: int, cause: str) -> InputError:
     when = f" at t={time}" if model.dynamic and atom.moves else ""
     hint = "leave such times out, as with `G[1:]` or `prob(B = yes) > 0 -> ...`; or multiply the divisor out"
-    return atom.position.error(f"`{shorten(atom.text, 100)}` has no value{when}: {cause}", hint)
+    return atom.position.error(f"`{shorten(atom.text, 100)}` has no value{when}: {cause}", hint).as_a(Undefined)

@@ -90,9 +90,9 @@ class QuantityKind(Kind):
     def needed_sides(self, atom: Atom) -> list[Side]:
         return []
 
-    def greatest_in(self, atom: Atom, model: Model) -> float:
-        """Returns the most that it can be, whatever the tables are."""
-        return self.greatest
+    def range_in(self, atom: Atom, model: Model) -> tuple[float, float]:
+        """Returns the least and the most that it can be, whatever the tables are."""
+        return self.least, self.greatest
 
 
 class _Arithmetic(QuantityKind):

@@ -17,6 +17,7 @@ from dbncheck.model.formulas.expressions import (
     quantities_in,
 )
 from dbncheck.model.formulas.reals import signs
+from dbncheck.model.template import Model
 from dbncheck.spec.atoms import Atom
 
 Affine = dict[Atom | None, Fraction]  # the weight of each quantity, and under None a constant
@@ -89,17 +90,24 @@ def without_abs(link: Expression) -> Expression:
     )
 
 
-def comes_out_the_same(link: Expression) -> bool:
+def comes_out_the_same(link: Expression, model: Model) -> bool:
     """Whether the ranges of its quantities settle it, or they cancel. That is not always found."""
     excess = difference(*link.operands)
     if (quotient := quotient_of(excess)) and not any(weight for key, weight in quotient.numerator.items() if key):
         return quotient.denominator is _ONE or not any(quotient.numerator.values())
     places = {each: place for place, each in enumerate(quantities_in(link))}
 
+    quotients = [part for part in link.parts() if part.operator == "/"]
+    divisors = {
+        part.operands[1] for part in quotients if len(quotients) == 1 and part.operands[1].operator == "quantity"
+    }
+
     def as_a_range(part: Expression) -> Expression:
         if part.operator != "quantity":
             return part
-        ends = (literal(Fraction(end) if abs(end) < inf else _FAR if end > 0 else -_FAR) for end in part.label.extent)
+        least, most = part.label.kind.range_in(part.label, model)
+        least = Fraction(1, _FAR) if part in divisors and least == 0 else least
+        ends = (literal(Fraction(end) if abs(end) < inf else _FAR if end > 0 else -_FAR) for end in (least, most))
         return expression("unknown", ends, f"quantity {places[part.label]}")
 
     with suppress(InputError):

@@ -14,7 +14,7 @@ from dbncheck.base.source import Source
 from dbncheck.base.syntax import Syntax
 from dbncheck.base.text import listing, nearest, shorten
 from dbncheck.model.formulas.binding import FormulaBinder
-from dbncheck.model.formulas.expressions import quantities_in
+from dbncheck.model.formulas.expressions import Expression, quantities_in
 from dbncheck.model.formulas.scopes import Scope
 from dbncheck.model.template import Model
 from dbncheck.spec.spans import FOREVER, NOW, Span
@@ -33,6 +33,7 @@ class SetBinder:
         self._expanded = 0
         # A `let` adds to these. Another tool's file may have a parameter for the value of a variable.
         self.numbers = {name: each for name, each in model.parameters.items() if name not in model.states}
+        self.bits: dict[str, Expression] = {}  # the formulas that are `0` or `1`, and so numbers too
 
     def error(self, place: Token | Syntax, message: str, hint: str) -> InputError:
         token = place if isinstance(place, Token) else place.first_token()
@@ -104,19 +105,22 @@ class SetBinder:
 
     def worked_out(self, subscript: Token) -> Token:
         """A subscript or an operator's bounds, with a whole number in the place of each end that names a parameter."""
-        words = set(re.findall(r"\w+", subscript)) & self.numbers.keys()
+        if not re.search(r"[^\W\dt]", subscript) and "t" not in self.numbers:
+            return subscript
+        numbers = {name: bit for name, bit in self.bits.items() if name not in ("t", "T")} | self.numbers
+        words = set(re.findall(r"\w+", subscript)).intersection(numbers) - {"to"}
         if not words:
             return subscript
         if not words.isdisjoint("tT") and subscript.type == "SUBSCRIPT" and re.search(r"\bt\b", subscript):
             raise self.error(subscript, "`t` could be the time or the number of that name", "rename the number")
-        constants = {name: self.numbers[name] for name in words if not quantities_in(self.numbers[name])}
+        constants = {name: numbers[name] for name in words if not quantities_in(numbers[name])}
         binder = FormulaBinder(self.source, {}, parameters=constants)
 
         def end_text(end: str) -> str:
             if words.isdisjoint(re.findall(r"\w+", end)):
                 return end
             moving = re.fullmatch(r"\s*+t\s*+([-+].*+)", end)
-            return f"t{binder.whole(moving[1], Scope()):+}" if moving else str(binder.whole(end, Scope()))
+            return f"t{binder.whole('0' + moving[1], Scope()):+}" if moving else str(binder.whole(end, Scope()))
 
         try:
             text = "".join(map(end_text, re.split(r"(\.\.|:|\bto\b)", subscript[1:-1])))

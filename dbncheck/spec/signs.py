@@ -28,7 +28,8 @@ def with_arithmetic(specification: Specification, numbers: Collection[str]) -> S
     for item in (item for item in items if isinstance(item, Syntax)):
         offsets += names.arithmetic_signs(item)
         if item.rule == "definition":
-            (known.add if names.is_number(item.parts[1]) else known.discard)(_name(item.parts[0]))
+            is_new = names.is_number(item.parts[1]) and truth_value(item.parts[1]) is None
+            (known.add if is_new else known.discard)(_name(item.parts[0]))
     if not offsets:
         return specification
     letters = list(source.text)
@@ -48,7 +49,17 @@ def with_arithmetic(specification: Specification, numbers: Collection[str]) -> S
 
 
 def is_number(syntax: Syntax, numbers: Collection[str]) -> bool:
-    return _Numbers(numbers).is_number(syntax)
+    """For a text whose arithmetic signs are marked."""
+    while syntax.rule == "group":
+        syntax = syntax.parts[0]
+    return syntax.rule not in _INFIX and _Numbers(numbers).is_number(syntax)
+
+
+def truth_value(syntax: Syntax) -> int | None:
+    """Of `0` or `1`, which are also false and true. A name for one makes no sign arithmetic by itself."""
+    while syntax.rule == "group":
+        syntax = syntax.parts[0]
+    return int(syntax.parts[0]) if syntax.rule == "number" and syntax.parts[0] in ("0", "1") else None
 
 
 def _name(token: Token) -> str:

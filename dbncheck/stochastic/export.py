@@ -9,6 +9,7 @@ from dbncheck.base.source import suffix_of, write_together
 from dbncheck.base.text import listing
 from dbncheck.formats.chains.writer import write_chain
 from dbncheck.formats.registry import CHAIN_REWARDS, companion_paths
+from dbncheck.model.tables import NotRational
 from dbncheck.model.template import GIVE_STATES, Model
 from dbncheck.model.unfolding import STATIC
 from dbncheck.stochastic.exact.chains import Chain
@@ -31,6 +32,8 @@ def export_chain(model: Model, path: str) -> list[str]:
     nodes += [unfolding.node(name, time) for time in range(last + 1) for name in model.variables if model.states[name]]
     try:
         chain = Chain(model, nodes, [], Budget(limits.BUDGET))
+    except NotRational:
+        raise model.error("a `.tra` file holds exact numbers, and an entry is irrational", "round it") from None
     except OverBudget:
         raise model.error(
             "the chain has too many transitions to write", "reduce the model first, with `lump`"

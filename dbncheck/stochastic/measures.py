@@ -10,6 +10,7 @@ from math import isinf
 
 from dbncheck.base.budget import BUDGET_RAN_OUT, STOPS, Budget, OutOfReach, why_stopped
 from dbncheck.base.errors import InputError
+from dbncheck.model.tables import UnreadTable
 from dbncheck.model.template import Model
 from dbncheck.results.traces import Curve, Point, Quantity
 from dbncheck.spec.atoms import Atom
@@ -133,7 +134,10 @@ class Measure:
         distributions, atom = self.distributions, self.distributions.atom
         if only_grows(distributions.query) and any(span.grows for span, _ in atom.left):
             return self._whole_sum()
-        found = limits(distributions.process) if distributions.process else []
+        try:
+            found = limits(distributions.process) if distributions.process else []
+        except UnreadTable:  # of a later slice than was asked for
+            return []
         for bounds in found:
             self._require_a_value(bounds)
         return found

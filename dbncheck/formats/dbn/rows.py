@@ -38,13 +38,16 @@ def read_rows(
                 raise InputError(message, "start it with one state or `*` for each parent, then a colon")
             key: list[int | None] = []
             for word, (parent, states), place in zip(words, parents, places, strict=True):
-                state = binder.filled_in(word, scope) if "$" in word and word[0] != '"' else read_name(word)
+                is_made = "$" in word and word[0] != '"' and word not in place
+                state = binder.filled_in(word, scope) if is_made else read_name(word)
                 if word != "*" and state not in place:
                     raise InputError(f"`{parent}` has no state `{word}`", nearest(word, states))
                 key.append(None if word == "*" else place[state])
             row = _numbers(numbers) if numbers.type == "NUMBERS" else _formulas(binder, scope, numbers)
         except InputError as fault:
             raise position().error(fault.message, fault.hint) from None
+        if numbers.type == "FORMULAS":
+            binder.refuse_slashes_after(start + numbers.end_pos, scope)
         entries.append(Entry(key, row, position))
     if not parents and len(entries) > 1:
         raise InputError("it has no parents, so it needs one row", "join the numbers with commas")

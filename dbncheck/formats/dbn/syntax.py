@@ -25,6 +25,7 @@ _WORDS = {
     "_CLOSE": "`}`",
 }
 _HINTS = (
+    (r":=.*\0\s*//", "`//` starts a comment; divide with `floor(n / 2)`"),
     *HINTS,
     (r"^[^:=]*\w'?\s*\0=", "a formula is written `A' := ...`, and a parameter `param p = ...`"),
     (r"^\s*\0.*:=", "formulas go inside `initial { ... }`, `step { ... }` or `slice { ... }`"),

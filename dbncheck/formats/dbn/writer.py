@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import groupby
@@ -15,7 +16,7 @@ from dbncheck.model.builder import BINARY
 from dbncheck.model.edges import Edge
 from dbncheck.model.formulas.data import Data
 from dbncheck.model.formulas.evaluation import constant
-from dbncheck.model.formulas.expressions import Expression, Literal, expression, value_of
+from dbncheck.model.formulas.expressions import Expression, Literal, expression, literal, value_of
 from dbncheck.model.formulas.tables import FormulaTable
 from dbncheck.model.formulas.text import as_expression, expression_text
 from dbncheck.model.links import FORWARD
@@ -63,11 +64,14 @@ def _text(model: Model, formula: Expression, time: int = 0) -> str:
     """Loops are written out, so a parameter that shapes the model is written as its value."""
 
     def without_shape(part: Expression) -> Expression:
+        if part.operator == "lookup" and all(key.operator == "literal" for key in part.operands):
+            with suppress(InputError):  # a loop may have made a key that cannot be written
+                return literal(constant(part))
         is_shaping = part.operator == "parameter" and part.label in model.shaping
         return as_expression(constant(part)) if is_shaping else part
 
     written = dict(zip(formula.parents, model.references(list(formula.parents), time), strict=True))
-    return expression_text(formula.rewritten(without_shape) if model.shaping else formula, written.__getitem__)
+    return expression_text(formula.rewritten(without_shape), written.__getitem__)
 
 
 def _states(states: tuple[str, ...]) -> str:
@@ -143,15 +147,16 @@ def _is_usable(table: Table) -> bool:
 
 def _row_texts(model: Model, table: Table) -> list[str]:
     """A row of formulas stays one."""
-    texts = map_rows(lambda row: ", ".join(map(spell_entry, row)), table.entries)
-    if table.is_varied or not table.expressions:
-        return texts
 
     def entry_text(entry: Any) -> str:
-        return f"[{', '.join(map(entry_text, entry))}]" if isinstance(entry, tuple) else _text(model, entry)
+        if isinstance(entry, Expression):
+            return _text(model, entry)
+        return f"[{', '.join(map(entry_text, entry))}]" if type(entry) is tuple else spell_entry(entry)
 
-    rows = zip(table.written_rows(), texts, strict=True)
-    return [", ".join(map(entry_text, row)) if row and has_formulas(row) else text for row, text in rows]
+    rows: list[Any] = list(table.entries)
+    if table.expressions and not table.is_varied:
+        rows = [own if own and has_formulas(own) else row for own, row in zip(table.written_rows(), rows, strict=True)]
+    return map_rows(lambda row: ", ".join(map(entry_text, row)), rows)
 
 
 def _rows(model: Model, table: Table) -> Iterator[str]:

@@ -203,11 +203,15 @@ class _Reader:
         linked: dict[str, list[str]] = {name: [] for name in network.variables}
         for arc in network.arcs:
             linked[arc.child].append(arc.parent)
-        self._fix_constants(linked)
+        listed_parents = {
+            name: [self._known(member) for potential in potentials for member in members(potential)[1:]]
+            for name, potentials in self.potentials.items()
+        }
+        self._fix_constants({name: own + listed_parents.get(name, []) for name, own in linked.items()})
         for name in self.constants.keys() - self.potentials.keys():
             network.define(name, [], partial(self._rows, name, []), network.variables[name].line)
         for name, potentials in self.potentials.items():
-            listed = [self._known(member) for potential in potentials for member in members(potential)[1:]]
+            listed = listed_parents[name]
             parents = list(dict.fromkeys(listed + linked[name]))  # a potential may ignore a linked parent
             network.define(name, parents, partial(self._rows, name, parents), self.document.lines[potentials[-1]])
             kind = potentials[0].get("type")

@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Container, Sequence
 from fractions import Fraction
 
-from lark import Token
-
 from dbncheck.base.errors import InputError
 from dbncheck.base.source import Source
 from dbncheck.base.syntax import Syntax
@@ -57,12 +55,15 @@ def called(name: str, operands: Sequence[Expression]) -> Expression:
     return expression(name, operands)
 
 
-_AFTER_SLASHES = re.compile(r"[ \t)]*+//[ \t]*+(?:[0-9(]|(\w++)[ \t]*+(?:$|[-+*/^),;}#]|(?:then|else|mod)\b))", re.M)
+_AFTER_SLASHES = re.compile(
+    r"(?m)[ \t)]*+//[ \t]*+(?:[0-9(]|(?:count|sum|exp|log|min|max|abs|floor)\(|\w*+\$"
+    r"|(\w++)(?:'(?!\w)|\[|\.\w|[ \t]*+(?:$|[-+*/^),;}#]|(?:then|else|mod)\b)))"
+)
 
 
-def refuse_double_slash(source: Source, last: Token, numbers: Callable[[], Container[str]]) -> None:
-    """`last` ends an operand. What follows is a comment, but in Python it would be a divisor."""
-    found = _AFTER_SLASHES.match(source.text, last.end_pos or 0)
+def refuse_double_slash(source: Source, end: int, numbers: Callable[[], Container[str]]) -> None:
+    """An operand ends at this offset. What follows is a comment, but in Python it would be a divisor."""
+    found = _AFTER_SLASHES.match(source.text, end)
     if found and (found[1] is None or found[1] in numbers()):
         hint = "divide with `floor(n / 2)`, or start the comment with `#`"
         raise source.at(source.text.index("//", found.start())).error("`//` would start a comment here", hint)

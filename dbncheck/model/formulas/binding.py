@@ -6,14 +6,16 @@ that may also be a distribution. A name is a state only where one can stand.
 
 import re
 from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import suppress
 from fnmatch import filter as matching
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from lark import Token
 
 from dbncheck.base import limits
 from dbncheck.base.errors import InputError
+from dbncheck.base.names import normal, unquoted
 from dbncheck.base.source import Source
 from dbncheck.base.syntax import Syntax
 from dbncheck.base.text import nearest, shorten
@@ -26,9 +28,10 @@ from dbncheck.model.formulas.arithmetic import (
     refuse_double_slash,
 )
 from dbncheck.model.formulas.data import Lookup
-from dbncheck.model.formulas.evaluation import spell_value, state_values
+from dbncheck.model.formulas.evaluation import constant, spell_value, state_values
 from dbncheck.model.formulas.expressions import REST, Expression, applied, expression, literal, node
 from dbncheck.model.formulas.names import NameBinder
+from dbncheck.model.formulas.reals import Undecided, Undefined
 from dbncheck.model.formulas.scopes import Scope
 
 StateNames = tuple[str, ...]
@@ -75,7 +78,12 @@ class FormulaBinder(NameBinder):
         if self._has_slashes:
             for token in syntax.tokens():
                 if token.type in ("NAME", "NUMBER", "PRIME", "SUBSCRIPT"):
-                    refuse_double_slash(self.source, token, lambda: {*self.parameters, *scope.loops, *self.states})
+                    self.refuse_slashes_after(token.end_pos or 0, scope)
+
+    def refuse_slashes_after(self, end: int, scope: Scope) -> None:
+        refuse_double_slash(
+            self.source, end, lambda: {*self.parameters, *self.data, *scope.loops, *scope.lets, *self.states}
+        )
 
     def _too_deep(self, syntax: Syntax) -> InputError:
         message = f"with its parameters, the formula is nested deeper than the limit of {limits.NESTING}"
@@ -112,7 +120,7 @@ class FormulaBinder(NameBinder):
 
     def _settled(self, found: Expression, syntax: Syntax, scope: Scope) -> Expression:
         """A test of a loop's value is made at once, so that a branch that is not taken may name `X_0`."""
-        if found.parents or not any(token in scope.loops for token in syntax.tokens()) or found.names_of("unknown"):
+        if found.parents or not (scope.loops and _mentions(syntax, scope.loops)) or found.names_of("unknown"):
             return found
         try:
             return TRUE if self.shape(found) else FALSE
@@ -142,6 +150,8 @@ class FormulaBinder(NameBinder):
         values = [self.inside(read, scope, member) for member in members]
         if name and self.states[name]:
             values = [self._as_state(*pair, name) for pair in zip(values, members, strict=True)]
+            for value, member in zip(values, members, strict=True):
+                self._check_compared(name, _ungrouped(left), value, member)
         elif _is_numeric(subject) or any(map(_is_numeric, values)):
             for side in (left, *members):
                 self.inside(self.number, scope, side)
@@ -149,6 +159,16 @@ class FormulaBinder(NameBinder):
             return applied(comparison, subject, values[0])
         found = applied("in", subject, *values)
         return found if comparison == "=" else applied("not", found)
+
+    def _check_compared(self, name: str, subject: Syntax, value: Expression, syntax: Syntax) -> None:
+        """Each of two variables may be a state of the other. A constant may be worked out from parameters."""
+        if value.operator == "node" and subject.parts[0] == name:
+            self._require_one_reading(subject, name, "a variable", self.states[value.label[0]])
+        elif not value.parents and value.operator != "literal" and not value.names_of("unknown"):
+            with suppress(Undefined, Undecided):  # that counts only if this comparison is made
+                if (own := constant(value)) not in state_values(self.states[name]):
+                    message = f"this is {spell_value(own)}, which is no state of `{name}`"
+                    raise self.error(syntax, message, nearest("", self.states[name]))
 
     def _member(self, member: Syntax) -> Syntax:
         if len(member.parts) > 1:
@@ -255,20 +275,23 @@ class FormulaBinder(NameBinder):
         return self._as_state(found, syntax, name) if name else found
 
     def _distribution(self, syntax: Syntax, scope: Scope, name: str | None) -> Expression:
-        operands: list[Expression] = []
-        constants: set[Expression] = set()
-        for member in syntax.operands:
+        """A constant key is given once, unless a loop makes it."""
+        entries: dict[object, tuple[Expression, list[Expression]]] = {}
+        written: set[Expression] = set()
+        for place, member in enumerate(syntax.operands):
             if len(member.parts) < 2:
                 raise self.error(member, "this state has no probability", "write `{a: 0.1, b: rest}`")
             key = self.inside(partial(self._key, name=name), scope, member.parts[0])
-            if _is_written_constant(member.parts[0], key, scope):
-                if key in constants:
+            if key.operator == "literal" and not (scope.loops and _mentions(member.parts[0], scope.loops)):
+                if key in written:
                     raise self.error(member, f"`{spell_value(key.label)}` is given twice", "add up its probabilities")
-                constants.add(key)
-            operands += key, self.probability(member.parts[1], scope)
-        if operands.count(REST) > 1:
+                written.add(key)
+            _, terms = entries.setdefault(key if key.operator == "literal" else place, (key, []))
+            terms.append(self.probability(member.parts[1], scope))
+        if sum(terms.count(REST) for _, terms in entries.values()) > 1:
             raise self.error(syntax, "`rest` stands twice in this distribution", "give one of them a number")
-        return expression("distribution", operands)
+        pairs = ((key, REST if REST in terms else joined("+", terms)) for key, terms in entries.values())
+        return expression("distribution", chain.from_iterable(pairs))
 
     def probability(self, syntax: Syntax, scope: Scope) -> Expression:
         if syntax.rule == "mention" and syntax.parts == ["rest", None]:
@@ -382,7 +405,7 @@ class FormulaBinder(NameBinder):
 
     def _aggregate(self, syntax: Syntax, scope: Scope) -> Expression:
         """One that is the same in each pass of a loop is worked out once."""
-        is_shared = not any("$" in each or each in scope.loops or each in scope.lets for each in syntax.tokens())
+        is_shared = not _mentions(syntax, {*scope.loops, *scope.lets})
         key = id(syntax), scope.timing
         if is_shared and key in self._aggregates:
             return self._aggregates[key]
@@ -455,11 +478,6 @@ def _is_numeric(found: Expression) -> bool:
     return found.operator not in ("node", "lookup", "if")
 
 
-def _is_written_constant(syntax: Syntax, key: Expression, scope: Scope) -> bool:
-    """Keys that a loop makes may come out equal."""
-    return key.operator == "literal" and not any("$" in each or each in scope.loops for each in syntax.tokens())
-
-
 def _own_tokens(syntax: Syntax) -> Iterator[Token]:
     """But for those of a `count` or a `sum` inside it."""
     waiting: list[Syntax | Token | None] = [syntax]
@@ -469,6 +487,14 @@ def _own_tokens(syntax: Syntax) -> Iterator[Token]:
             yield part
         elif part is not None and not (part.rule == "call" and part.parts[0] in ("count", "sum")):
             waiting += reversed(part.parts)
+
+
+def _mentions(syntax: Syntax, names: Container[str]) -> bool:
+    """Whether it may use one of these names, also in a subscript or through a `$`."""
+    return any(
+        "$" in token or any(normal(word) in names for word in (unquoted(token), *re.findall(r"\w+", token)))
+        for token in syntax.tokens()
+    )
 
 
 def _globs(syntax: Syntax) -> list[Token]:

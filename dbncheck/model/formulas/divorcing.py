@@ -10,6 +10,7 @@ of the original parents that gives it.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import count, product
 from math import floor
@@ -36,6 +37,7 @@ from dbncheck.model.tables import SparseRow, States
 
 _ASSOCIATIVE = ("and", "or", "+", "*", "min", "max")
 _MOST_SETTINGS = 200_000  # that are kept at once, in the search for one that fails
+_DEEPEST = 30  # of a chain of terms that all read the same parent
 _ONE = Fraction(1)
 _numbers = count()
 
@@ -137,7 +139,12 @@ class _Divorce:
     def _named(self, part: Expression) -> Expression:
         """A part with one parent at most, which stands for this one."""
         nodes = self._shared.nodes
-        if len(part.parents) > 1 and part not in nodes:
+        if part.depth > _DEEPEST and not part.parents:
+            with suppress(InputError):
+                constant(part)  # so that a long chain of constants is never followed to its end
+        elif part.depth > _DEEPEST and len(part.parents) == 1 and part not in nodes:
+            nodes[part] = self._intermediate(part)
+        elif len(part.parents) > 1 and part not in nodes:
             is_step = all(len(operand.parents) <= 2 for operand in part.operands) and len(part.parents) <= 3
             narrow = part if is_step else self._narrow(part)
             nodes[part] = narrow if len(narrow.parents) == 1 else self._intermediate(narrow)

@@ -18,7 +18,7 @@ from dbncheck.base.text import nearest, shorten
 from dbncheck.model.formulas.data import Data
 from dbncheck.model.formulas.evaluation import constant, spell_value
 from dbncheck.model.formulas.expressions import Expression, Literal
-from dbncheck.model.formulas.reals import Enclosed
+from dbncheck.model.formulas.reals import Enclosed, Irrational, ends
 from dbncheck.model.formulas.scopes import Scope
 from dbncheck.model.formulas.syntax import parse_formula
 from dbncheck.model.formulas.text import KEYWORDS
@@ -134,10 +134,12 @@ class NameBinder:
         return constant(expression)
 
     def whole(self, written: Syntax | str, scope: Scope) -> int:
-        if isinstance(written, str) and re.fullmatch("[-+]?[0-9]{1,18}", written):
-            return int(written)
+        if isinstance(written, str) and (plain := re.fullmatch(r"0?([-+]?) *([0-9]{1,18})", written)):
+            return int(plain[1] + plain[2])
         syntax = parse_formula(written) if isinstance(written, str) else written
         number = self.shape(self.value(syntax, scope._replace(timing=None)))
+        if isinstance(number, Irrational):
+            ends(number)  # which refuses one that is past the limit
         if isinstance(number, str | Enclosed) or number.denominator != 1:
             raise InputError(f"`{spell_value(number)}` is not a whole number", "round it with `floor`")
         return int(number)

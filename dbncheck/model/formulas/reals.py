@@ -125,6 +125,15 @@ class Interval(Enclosed):
         inner = [each.unknowns for each in operands if isinstance(each, Interval)]
         self.unknowns: frozenset[object] = inner[0].union(*inner[1:]) if inner else frozenset([operands[0]])
 
+    def __hash__(self) -> int:
+        return hash((self.low, self.high))
+
+    def __eq__(self, other: object) -> bool:
+        """Only if they are proved to be the same function of the unknowns."""
+        if not (isinstance(other, Interval) and (self.low, self.high) == (other.low, other.high)):
+            return False
+        return self is other or is_identically_0(Interval("-", (self, other), -1, 1))
+
     @property
     def is_unknown(self) -> bool:
         return self.operator == "unknown"
@@ -169,6 +178,13 @@ def signs(number: Real) -> range:
     else:
         least, most = ((end > 0) - (end < 0) for end in ends(number))
     return range(1) if least < most and is_identically_0(number) else range(least, most + 1)
+
+
+def simplified(number: Irrational) -> Fraction | Irrational:
+    """A short rational in its place, if it is proved to be one."""
+    low, high = ends(number)
+    guess = Fraction(low).limit_denominator(10**15)
+    return guess if low <= guess <= high and is_identically_0(_combined("-", number, guess)) else number
 
 
 def decided(question: Callable[[int], bool], number: Real, what: str) -> bool:
@@ -219,7 +235,7 @@ def _combined(sign: str, one: Any, other: Any) -> Real:
     (a, b), (c, d) = ends(one), ends(other)
     if sign in "+-":
         return _interval(sign, (one, other), [a + c, b + d] if sign == "+" else [a - d, b - c])
-    c, d = (c, d) if sign == "*" else (1 / Fraction(c), 1 / Fraction(d))
+    c, d = (c, d) if sign == "*" else (1 / Fraction(d), 1 / Fraction(c))
     return _interval(sign, (one, other), [a * c, b * d] if a >= 0 and c >= 0 else [a * c, a * d, b * c, b * d])
 
 

@@ -3,14 +3,26 @@
 from collections.abc import Callable
 from fractions import Fraction
 
+from dbncheck.base import limits
+from dbncheck.base.errors import InputError
 from dbncheck.base.names import quoted, spell
-from dbncheck.model.formulas.expressions import COMPARISONS, Expression, Literal, Parent, expression, literal
+from dbncheck.model.formulas.expressions import (
+    COMPARISONS,
+    Expression,
+    Literal,
+    Parent,
+    difference,
+    expression,
+    literal,
+)
+from dbncheck.model.formulas.identities import operands_first
 from dbncheck.model.formulas.reals import Irrational, Rational
 from dbncheck.model.numbers import spell_number
 
 _IF, _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _SIGNED, _POWER, _OPERAND = range(10)
 _INFIX = {"or": (" or ", _OR), "and": (" & ", _AND), "*": (" * ", _PRODUCT), "/": (" / ", _PRODUCT)}
 _INFIX |= {"mod": (" mod ", _PRODUCT)} | {sign: (f" {sign} ", _COMPARISON) for sign in COMPARISONS}
+_LONGEST = 10_000  # parts
 KEYWORDS = ("if", "then", "else", "for", "in", "mod", "or", "and", "not", "rest")
 
 
@@ -26,10 +38,17 @@ def as_expression(number: Rational | Irrational) -> Expression:
     """The formula that made a number."""
     if not isinstance(number, Irrational):
         return literal(number)
-    first, *others = map(as_expression, number.operands)
-    if number.operator == "-":
-        return expression("+", [first, expression("-", others)])
-    return first if number.operator == "rational" else expression(number.operator, [first, *others])
+    formulas: dict[int, Expression] = {}
+    for part in operands_first(number):
+        first, *others = (formulas.get(id(each)) or literal(each) for each in part.operands)
+        if part.operator == "-":
+            found = difference(first, others[0])
+        else:
+            found = expression(part.operator, [first, *others]) if part.operator != "rational" else first
+        if found.depth > limits.NESTING // 3 or found.size > _LONGEST:
+            raise InputError("the formula of an irrational number is too long to write", "round it in the model")
+        formulas[id(part)] = found
+    return formulas[id(number)]
 
 
 def expression_text(whole: Expression, reference: Callable[[Parent], str] = lambda parent: spell(parent[0])) -> str:

@@ -38,7 +38,7 @@ class Timing(NamedTuple):
             if moving or not 0 <= (slice_ := whole(text)) <= now:
                 raise InputError(f"`{shorten(subscript)}` is not a slice up to {now}", f"write one from [0] to [{now}]")
             return now - slice_
-        if not moving or (lag := -whole(moving[1] or "0")) < 0:
+        if not moving or (lag := -whole("0" + (moving[1] or ""))) < 0:
             hint = "write [t] for the new slice, or [t-1], [t-2] and so on"
             raise InputError(f"`{shorten(subscript)}` is not a lag", hint)
         if lag > limits.LAG:

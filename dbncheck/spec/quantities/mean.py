@@ -88,6 +88,12 @@ class ExpectedReward(QuantityKind):
         if atom.event not in (ALWAYS, NEVER):
             check_awaited_event(atom, "until")
 
+    def range_in(self, atom: Atom, model: Model) -> tuple[float, float]:
+        if not atom.counted:
+            return -inf, inf
+        is_plain = atom.discount == 1 and not atom.discounting
+        return 0, sum(span.length for _, span in references(atom.left)) if is_plain else inf
+
     def needed_sides(self, atom: Atom) -> list[Side]:
         return [atom.left]
 
@@ -195,6 +201,8 @@ def _discount(binder: AtomBinder, syntax: Syntax) -> tuple[Fraction, Expression 
     value = read_token(syntax.first_token(), binder.source, lambda _: constant(formula))
     if syntax.rule == "number" and syntax.parts[0].endswith("%"):
         return 1 / (1 + Fraction(value)), None
+    if formula.operator == "literal" and any(token.endswith("%") for token in syntax.tokens()):
+        raise binder.error(syntax, "this could be a rate or a factor", "write `discount 3%`, or `discount 0.97`")
     low, high = ends(value)
     if not 0 < low <= high <= 1:
         hint = "give the factor for each step, above 0 and up to 1; or a rate, as in `discount 3%`"

@@ -11,8 +11,8 @@ class MutualInformation(QuantityKind):
     caption, about_dependence = "information in bits", True
     bind, needed_sides = Kind.bind, Kind.needed_sides
 
-    def greatest_in(self, atom: Atom, model: Model) -> float:
-        return min(_most_bits(atom.left, model), _most_bits(atom.right, model))
+    def range_in(self, atom: Atom, model: Model) -> tuple[float, float]:
+        return 0, min(_most_bits(atom.left, model), _most_bits(atom.right, model))
 
 
 def _most_bits(side: Side, model: Model) -> float:

@@ -187,17 +187,17 @@ class _Decision:
         if (excess := quotient_of(difference(*formula.operands))) is None:
             raise _NotLinear
         sign, (numerator, denominator) = formula.operator, excess
-        found = self._against_0(numerator, sign)
+        found, divides_by_0 = self._against_0(numerator, sign), Trace(FALSE)
         if any(denominator):
             positive, negative = self._against_0(denominator, ">"), self._against_0(denominator, "<")
             mirrored = self._against_0(numerator, MIRRORED[sign]) if negative.possibly != FALSE else found
             true, false = (positive & found) | (negative & mirrored), (positive & ~found) | (negative & ~mirrored)
             found = Trace(true.surely, ~false.surely)
-            self._undefined |= Trace((~positive & ~negative).surely)
+            divides_by_0 = ~positive & ~negative
         if len(quantities := quantities_in(formula)) == 1 and not any(denominator) and _occurs_once(formula):
             return found
         finite = reduce(and_, map(self._finite_times, quantities))
-        self._undefined &= Trace(finite.surely)
+        self._undefined |= Trace((divides_by_0 & finite).surely)
         return Trace((found & finite).surely, (found | ~finite).possibly)
 
     def _finite_times(self, quantity: Atom) -> Trace:

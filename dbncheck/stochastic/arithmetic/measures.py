@@ -5,7 +5,7 @@ from math import inf, lcm
 
 from dbncheck.base.budget import STOPS, Budget, OutOfReach, why_stopped
 from dbncheck.base.errors import InputError
-from dbncheck.model.formulas.expressions import quantities_in
+from dbncheck.model.formulas.expressions import Expression, quantities_in
 from dbncheck.model.formulas.reals import Undecided, Undefined
 from dbncheck.model.template import Model
 from dbncheck.results.traces import Curve, Point, Quantity
@@ -51,10 +51,10 @@ class Calculation:
         """Returns one for each phase, or none. A formula that has a value at its quantities' limits is continuous
         there.
 
-        That is not so for `floor` and `mod`, nor at infinity.
+        That is not so for `floor`, `mod` and 0^x, nor at infinity.
         """
         formula = self._evaluation.formula
-        if any(part.operator in ("floor", "mod") and quantities_in(part) for part in formula.parts()):
+        if any(map(_may_jump, formula.parts())):
             return []
         each = {quantity: operand.limits() for quantity, operand in self._evaluation.operands.items()}
         found = []
@@ -66,6 +66,13 @@ class Calculation:
                 found.append(as_bounds(evaluated(formula, values)))
             return found
         return []
+
+
+def _may_jump(part: Expression) -> bool:
+    if part.operator == "^":
+        base, exponent = part.operands
+        return bool(quantities_in(exponent)) and not (base.operator == "literal" and base.label > 0)
+    return part.operator in ("floor", "mod") and bool(quantities_in(part))
 
 
 def arithmetic_quantity(model: Model, atom: Atom, time: int, limit: int) -> Quantity:

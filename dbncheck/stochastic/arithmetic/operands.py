@@ -42,13 +42,16 @@ def with_parameters(model: Model, formula: Expression) -> Expression:
 def plain_questions(model: Model, quantity: Atom) -> list[tuple[Model, Atom]]:
     """Returns one, or two whose values enclose the quantity's.
 
-    With no negative reward, a sum rises with its discount. So one that is irrational or unknown is taken at both ends.
+    With no negative reward, and no slice before t, a sum rises with its discount. So one that is irrational or unknown
+    is taken at both ends.
     """
     own, quantity = own_question(model, quantity)
     if quantity.discounting is None:
         return [(own, quantity)]
     discounts = dict.fromkeys(ends(constant(with_parameters(model, quantity.discounting))))
     found = [(own, replace(quantity, discount=Fraction(each), discounting=None)) for each in discounts]
+    if len(found) > 1 and any(span.low_moves and span.low < 0 for span, _ in quantity.left):
+        raise OutOfReach("a discount that is irrational or unknown needs a sum that begins at t or later")
     if len(found) > 1 and has_losses(own, quantity, any_sum=True):
         raise OutOfReach(
             "a discount that is irrational or unknown needs rewards that are not negative; sum costs apart"

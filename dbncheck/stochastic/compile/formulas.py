@@ -46,8 +46,8 @@ def with_small_tables(model: Model) -> Model:
         tables |= {(name, time): tables.get((name, time), constant) for time in ([0] if name in static else times)}
     edges, replaced = _edges(model, tables, {*added, *(name for name, _ in replacements)}, set(static))
     moving = tuple(name for name in states if name not in static)
-    whole = replace(model, variables=moving, static=tuple(static), states=states, replaced=replaced)
-    return whole.part(states, edges, tables)
+    bare = replace(model.part(model.states, ()), variables=moving, static=tuple(static), states=states)
+    return replace(bare, replaced=replaced).part(states, edges, tables)
 
 
 @lru_cache(maxsize=256)  # each question about a model must find the same tables

@@ -56,7 +56,12 @@ def ladder(distributions: Distributions, time: int) -> Iterator[Rung]:
         except OutOfReach:  # a far time has too many roundings for floats; if it is the size, the last rung says so
             continue
         yield found
-    yield exact_rung(distributions, time)
+    try:
+        yield exact_rung(distributions, time)
+    except OutOfReach:  # perhaps for an irrational number
+        if not wants_balls:
+            yield rung(distributions, time, BALLS)
+        raise
 
 
 def exact_rung(distributions: Distributions, time: int) -> Rung:

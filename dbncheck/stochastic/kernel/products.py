@@ -41,7 +41,21 @@ def indicator(axes: Sequence[Axis], truth: Array | bool, semiring: Semiring) -> 
 def contract(tensor: Tensor, factor: Tensor, summed: Collection[Axis], semiring: Semiring, budget: Budget) -> Tensor:
     if tensor.places is not None:
         tensor, factor = factor, tensor
+    if tensor.places is not None:  # both are sparse, so the smaller is written out
+        tensor, factor = sorted((tensor, factor), key=lambda each: cells(each.axes))
+        require_room(cells(tensor.axes))
+        tensor = with_zeros(tensor, [axis.width for axis in tensor.axes], semiring)
     return Multiplier(factor, summed, semiring, budget).times(tensor)
+
+
+def with_zeros(sparse: Tensor, shape: Sequence[int], semiring: Semiring) -> Tensor:
+    def scattered(entries: Array) -> Array:
+        assert sparse.places is not None
+        dense = semiring.indicator(np.zeros(shape, bool))
+        dense[tuple(sparse.places)] = entries
+        return dense
+
+    return sparse.mapped(sparse.axes, scattered)._replace(places=None)
 
 
 class Multiplier:

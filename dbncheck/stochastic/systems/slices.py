@@ -6,7 +6,7 @@ alike. A backward step takes in only the ancestors of what is asked, since the o
 """
 
 from collections.abc import Callable, Collection, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +20,9 @@ from dbncheck.model.sparse import FunctionTable, SparseTable
 from dbncheck.model.tables import Table
 from dbncheck.model.template import Model
 from dbncheck.model.unfolding import STATIC, Node
-from dbncheck.stochastic.axes import Array, Axes, Axis, Role
+from dbncheck.stochastic.axes import Axes, Axis, Role
 from dbncheck.stochastic.compile.tables import parent_nodes, table_of
-from dbncheck.stochastic.kernel.products import contract, indicator
+from dbncheck.stochastic.kernel.products import contract, indicator, with_zeros
 from dbncheck.stochastic.kernel.semirings import Semiring
 from dbncheck.stochastic.kernel.tensors import Tensor
 from dbncheck.stochastic.kernel.variable_elimination import Plan
@@ -186,21 +186,15 @@ class Slices:
         if isinstance(table, SparseTable):
             self.budget.spend(100 + 2 * len(table.values) + len(table.codes) // 10)
             listed = semiring.numbers(table.values).mapped((), lambda values: values[table.codes])
-            if isinstance(table, FunctionTable) and table.size <= limits.TABLE_CELLS:  # dense ones plan more freely
-                return listed.mapped((), partial(_scattered, table, semiring))
-            return listed._replace(places=table.places)
+            listed = listed._replace(places=table.places)
+            is_small = isinstance(table, FunctionTable) and table.size <= limits.TABLE_CELLS
+            return with_zeros(listed, table.shape, semiring) if is_small else listed  # dense ones plan more freely
         distinct = distinct_rows(table.numbers)
         self.budget.spend(100 + len(table.numbers) + 2 * len(distinct) * table.shape[-1])
         numbers = {id(row): number for number, row in enumerate(distinct)}
         places = [numbers[id(row)] for row in table.numbers]
         converted = semiring.numbers([probability for row in distinct for probability in row])
         return converted.mapped((), lambda values: values.reshape(len(distinct), -1)[places].reshape(table.shape))
-
-
-def _scattered(table: SparseTable, semiring: Semiring, entries: Array) -> Array:
-    dense = semiring.indicator(np.zeros(table.shape, bool))
-    dense[tuple(table.places)] = entries
-    return dense
 
 
 def node_of(axis: Axis, now: int) -> Node:

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 from fractions import Fraction as F
+from itertools import product
+from math import exp, prod
 
 import pytest
 
@@ -129,7 +131,6 @@ def test_a_clock_counts_in_cycle_lengths_from_its_start():
 @pytest.mark.parametrize(
     "use",
     [
-        potential("Hazard (Weibull)", "U@0 T@0"),
         tree("U@0 T@0", "T@0", between(0, "Infinity") + table("U@0 T@0", "1 2")),
         tree("U@0 T@0", "T@0", between(0, "1e900") + table("", "1")),
     ],
@@ -239,3 +240,66 @@ def test_every_table_of_a_public_model_is_usable(corpus, name):
 def test_a_total_of_a_clock_is_unread():
     with pytest.raises(dbncheck.InputError, match="dbncheck does not read"):
         dbncheck.verify(read(CLOCK + numeric("U@0"), clock() + potential("Sum", "U@0 T@0")), "mean(U[0..3]) < 9")
+
+
+def regression(kind, family, coefficients, covariates, more=""):
+    listed = "".join(f"<Covariate>{each}</Covariate>" for each in covariates)
+    return potential(
+        kind, family, f"{more}<Coefficients>{coefficients}</Coefficients><Covariates>{listed}</Covariates>"
+    )
+
+
+def test_a_weibull_hazard_counts_slices_up_to_a_horizon_and_a_constant_can_be_set():
+    covariates = ["Gamma", "Constant", "Sex", "pow(Age, 0.5) * 2"]
+    potentials = (
+        table("Sex", "0 1") + potential("Delta", "Age", "<NumericValue>64</NumericValue>") + table("D@0", "1 0")
+    )
+    potentials += regression("Hazard (Weibull)", "D@1 Sex Age", "0.4 -5 0.7 -0.1", covariates)
+    model = read(chance("Sex", "f m") + numeric("Age", "chance") + chance("D@0 D@1"), potentials)
+    for own, age in ((model, 64), (model.set("Age=49"), 49)):
+        hazard = exp(-5 + 0.7 - 0.2 * age**0.5) * (7 ** exp(0.4) - 6 ** exp(0.4))
+        assert float(dbncheck.quantity(own, "prob(D = y)", 7)) == pytest.approx(1 - exp(-hazard))
+    with pytest.raises(dbncheck.InputError, match="past slice 100"):
+        dbncheck.verify(model, "G prob(D = y) <= 0.5")
+
+
+def test_a_clock_with_no_start_is_given_one_and_formulas_read_it():
+    potentials = potential("Uniform", "T@0") + potential("CycleLengthShift", "T@1 T@0") + table("D@0", "1 0")
+    potentials += regression("Hazard (Weibull)", "D@1 T@0", "0.5 -4", ["Gamma", "Constant"], ref("T@0", "TimeVariable"))
+    potentials += regression("Linear combination", "$U@0 T@0", "1 2", ["Constant", "T [0] * 3"])
+    net = f"<Variables>{CLOCK}{chance('D@0 D@1')}{numeric('U@0')}</Variables><Potentials>{potentials}</Potentials>"
+    text = f"<ProbModelXML><ProbNet>{net}</ProbNet></ProbModelXML>"
+    assert "no certain start" in problem(dbncheck.parse(text, format="pgmx"), "T", 0)
+    model = dbncheck.parse(text, format="pgmx", set={"T": 10})
+    assert dbncheck.curve(model, "mean(U)", 2).values == [61, 67, 73]
+    hazard = exp(-4) * (12 ** exp(0.5) - 11 ** exp(0.5))
+    assert float(dbncheck.quantity(model, "prob(D = y)", 2)) == pytest.approx(1 - exp(-hazard))
+
+
+def test_same_as_previous_is_the_potential_of_the_slice_before():
+    potentials = table("A@0", "0 1") + table("A@1 A@0", "1 0 0.5 0.5") + potential("SameAsPrevious", "A@2 A@1")
+    assert dbncheck.curve(read(chance("A@0 A@1 A@2"), potentials), "prob(A = y)", 3).values == [1, 0.5, 0.25, 0.125]
+
+
+@pytest.mark.parametrize(
+    ("kind", "combine"),
+    [("OR / MAX", max), ("AND / MIN", min), ("Tuning", lambda drawn: min(2, max(0, sum(drawn) - 2)))],
+)
+def test_an_ici_model_combines_what_each_cause_draws(kind, combine):
+    causes = {"A": ["0.5 0.5 0", "0.1 0.2 0.7"], "B": ["0.2 0.8 0", "0 0.4 0.6"], "": ["0.1 0.6 0.3"]}
+    parts = "".join(table(f"C {name}", " ".join(rows)) for name, rows in causes.items())
+    ici = potential("ICIModel", "C A B", f"<Model>{kind}</Model><Subpotentials>{parts}</Subpotentials>")
+    expected = []
+    for setting in product(*causes.values()):
+        expected.append([0, 0, 0])
+        for drawn in product(range(3), repeat=3):
+            expected[-1][combine(drawn)] += prod(
+                F(row.split()[state]) for row, state in zip(setting, drawn, strict=True)
+            )
+    assert list(map(list, read(chance("A B") + chance("C", "a b c"), ici).table("C", 0).rows)) == expected
+
+
+def test_a_function_of_utilities_is_taken_on_each_run():
+    potentials = table("A", "0.5 0.5") + table("$U A", "-4 2") + table("$V", "3")
+    potentials += potential("Function", "$W U V", "<Function>abs({U})*{V}</Function>")
+    assert dbncheck.quantity(read(chance("A") + numeric("U V W"), potentials), "mean(W)").value == 9

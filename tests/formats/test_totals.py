@@ -34,6 +34,12 @@ def test_a_mau_node_is_a_weighted_sum():
     assert dbncheck.verify(model, "mean(M[0..1]) = -9", "G mean(Last) = 10.5")
 
 
+def test_a_mau_expression_is_worked_out():
+    maux = '<maux id="M" dynamic="plate"><parents>V U</parents><expression>{}</expression></maux>'.format
+    assert dbncheck.verify(genie(maux("Max(V, 5 * U) - U ^ 2")), "G mean(M) = 6.875")
+    assert "this MAU expression" in problems(genie(maux("Normal(V, U)")))
+
+
 def test_a_total_keeps_its_drawn_arcs():
     assert dbncheck.verify(genie(mau("M", "V U", "1 1")), "G reaches(U, M)", "G dsep(A, M | U, V)")
 

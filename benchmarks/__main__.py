@@ -22,6 +22,7 @@ SECTIONS = [
     "openness.intervals",
     "openness.policies",
     "openness.reach",
+    "formulas.targets_of_formulas",
     "effects.against_tigramite",
     "effects.open_links",
     "quantities.budget",

@@ -1,5 +1,6 @@
 """`make fuzz`: any bytes, in any format, must give a model or an InputError."""
 
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ with atheris.instrument_imports(include=["dbncheck"]):
     READERS = [function_named(each.reader) for each in FORMATS.values()]  # imported here, to be instrumented
 
 from tests.formats.test_rddl import DOMAIN, INSTANCE
+from tests.support.formulas import formula_model
 
 ROOT = Path(__file__).parent.parent
 KINDS = [*FORMATS, None, "ltl", "project"]
@@ -64,6 +66,15 @@ def seeds():
     yield "prism", b"dtmc\n0 0 0.5\n0 1 0.5\n1 1 1\n"
     yield "jgum", b'{"nodes": ["a[0]{x|y}", "a[1][2]"], "parents": {"a[1]": ["a[0]"]}, "cpt": {"a[0]": [0.5, 0.5]}}'
     yield "ltl", b"let s = {Load, W*} except Wear; p: for v in s: F[1:3] (v[0..t] _||_ Log) U !reaches(v[t-1], Alarm)"
+    yield (
+        "ltl",
+        b"let r = prob(Alarm = on) / prob(Log = noted | do(Load[0..] = busy)); G 0.1 <= abs(r - 2^-1) * 5% <= 3",
+    )
+    yield "ltl", b"mean(count(Alarm[0..9] = on), discount 1/(1 + 0.03)) < 2 * wait(Alarm = on)"
+    for page in ("formulas", "models"):
+        for text in re.findall(r"(?ms)^```dbn\n(.*?)^```", (ROOT / f"docs/{page}.md").read_text()):
+            yield "dbn", text.encode()
+    yield from (("dbn", formula_model(seed)[0].encode()) for seed in range(10))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 On a box, each entry of a table lies in an interval. Letting the entries vary by themselves can only add completions,
 so bounds on that open model hold for all values in the box. They tighten as the box shrinks, so boxes are split, and
-only their parameters. This is parameter lifting: see Storm's `SparseParameterLiftingModelChecker`.
+only their parameters. This is parameter lifting: see Storm's `SparseDtmcParameterLiftingModelChecker`.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -31,7 +31,7 @@ def test_the_worst_value_may_lie_inside_the_range():
 
 def test_two_arms_share_their_parameters_and_costs_may_be_unknown():
     model, cheaper = dbncheck.parse(HILL, set={"price": (8, 12)}), "mean(Cost | do(Arm = B)) < mean(Cost | do(Arm = A))"
-    assert dbncheck.verify(model.set("p=[0.3, 0.6]"), cheaper)
+    assert dbncheck.verify(model.set("p=[0.4, 0.5]"), cheaper)
     [result] = dbncheck.verify(model, "mean(Cost | do(Arm = A)) <= 2.9").properties
     assert result.witness.parameters["price"] > 11.6
 

@@ -265,3 +265,8 @@ def test_lumping_with_irrational_entries():
     assert dbncheck.curve(reduced, "prob(X = a)", 3).values == pytest.approx(
         dbncheck.curve(model, "prob(X = a)", 3).values
     )
+
+
+def test_a_no_break_space_is_a_space():
+    model = "variables A\nfor i in 1..1 { slice { let p = 0.25; A := {1: p, 0: rest} } }".replace(" ", "\xa0")
+    assert dbncheck.verify(model, "let q = prob(A = 1)\nq = 0.25".replace(" ", "\xa0"))

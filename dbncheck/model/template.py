@@ -71,6 +71,7 @@ class Model(Shown):
     chain: Model | None = None  # the same process with one variable for its whole state, as a `.tra` file lists it
     lost_labels: tuple[str, ...] = ()  # those of a chain before a change, which may have dropped the chain
     averaged: tuple[str, ...] = ()  # utilities that hold, in each state, the mean reward of the transition out of it
+    unbounded_states: frozenset[tuple[str, str]] = frozenset()  # of clocks in formulas: each stands for all later times
     parameters: Mapping[str, Expression] = field(default_factory=dict)
     shaping: frozenset[str] = frozenset()  # the parameters on which variables, states or edges depend
     reread: Callable[[Mapping[str, str]], Model] | None = None  # makes it again, with these texts for parameters
@@ -336,6 +337,8 @@ class Model(Shown):
             tables |= self._withdrawn(self.averaged, _OLD_MEANS)
         tables = {key: table for key, table in tables.items() if key[0] not in cut}
         for name, state in cut.items():
+            if (name, state) in self.unbounded_states:
+                raise self.error(f"a formula computes with `{name}`, and `{state}` is no one number", "use a number")
             if state is not None:
                 rows = [point_mass(self.state_index(name, str(state)), len(self.states[name]))]
                 table = Table(name, (), self.states, partial(list, rows), Position(Source(self.file)))

@@ -303,3 +303,58 @@ def test_a_function_of_utilities_is_taken_on_each_run():
     potentials = table("A", "0.5 0.5") + table("$U A", "-4 2") + table("$V", "3")
     potentials += potential("Function", "$W U V", "<Function>abs({U})*{V}</Function>")
     assert dbncheck.quantity(read(chance("A") + numeric("U V W"), potentials), "mean(W)").value == 9
+
+
+def delta(node, value):
+    return potential("Delta", node, f"<NumericValue>{value}</NumericValue>")
+
+
+def copy_of(child, parent):
+    return regression("Linear combination", f"{child} {parent}", "0 1", ["Constant", parent.replace("@0", " [0]")])
+
+
+def test_a_formula_in_slice_0_follows_a_parent_that_changes():
+    model = read(CLOCK + numeric("C@0", "chance"), clock(60) + copy_of("C@0", "T@0"))
+    assert dbncheck.quantity(model, "mean(C)", 10).value == 70
+    with pytest.raises(dbncheck.InputError, match="no one number"):
+        model.do("T=over_160")
+    model = read(numeric("K@0 K@1 R@0", "chance"), delta("K@0", 1) + delta("K@1", 5) + copy_of("R@0", "K@0"))
+    assert dbncheck.curve(model, "mean(R)", 2).values == [1, 5, 5]
+    assert not model.parameters
+
+
+def test_a_formula_of_the_time_is_unread_in_a_terminal_node_or_with_no_slice_0():
+    terminal = regression("Linear combination", "U T@1", "0 1", ["Constant", "T [1]"])
+    assert "terminal" in problem(read(CLOCK + numeric("U"), clock() + terminal), "U", 1)
+    late = regression("Hazard (Weibull)", "D@1", "0.5 -4", ["Gamma", "Constant"])
+    assert "no slice 0" in problem(read(chance("D@1"), late), "D", 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "own", "covariate", "value"),
+    [
+        ("Gamma", "0 7", "Gamma", 7),
+        ("2", "0 5", "{2} * 2", 10),
+        ("S", "1/4 1/2", "S", 1),
+        ("S", "7d 30d", "S", None),
+        ("Constant", "0 7", "2", None),
+    ],
+)
+def test_names_and_states_count_as_in_openmarkov(name, own, covariate, value):
+    formula = regression("Linear combination", f"U {name}", "0 1", ["Constant", covariate])
+    model = read(chance(name, own) + numeric("U"), table(name, "0 1") + formula)
+    assert dbncheck.quantity(model, "mean(U)").value == value if value else "does not read" in problem(model, "U")
+
+
+def test_a_formula_must_list_its_node_and_only_a_weibull_hazard_has_a_time_variable():
+    leaf = regression("Linear combination", "T@0", "0 1", ["Constant", "T [0]"])
+    model = read(CLOCK + numeric("U@0"), clock() + tree("U@0 T@0", "T@0", between(-1, "Infinity") + leaf))
+    assert "first" in problem(model, "U")
+    timed = regression("Hazard (Exponential)", "D@0 T@0", "1", ["Constant"], ref("T@0", "TimeVariable"))
+    assert "time variable" in problem(read(CLOCK + chance("D@0"), clock() + timed), "D")
+
+
+def test_older_files_call_thresholds_an_interval():
+    branches = (between(0, 2) + table("", "5"), between(2, "Infinity") + table("", "7"))
+    model = read(CLOCK + numeric("U@0"), clock() + tree("U@0 T@0", "T@0", *branches).replace("Thresholds", "Interval"))
+    assert dbncheck.curve(model, "mean(U)", 4).values == [5, 5, 7, 7, 7]

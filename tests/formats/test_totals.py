@@ -37,7 +37,8 @@ def test_a_mau_node_is_a_weighted_sum():
 def test_a_mau_expression_is_worked_out():
     maux = '<maux id="M" dynamic="plate"><parents>V U</parents><expression>{}</expression></maux>'.format
     assert dbncheck.verify(genie(maux("Max(V, 5 * U) - U ^ 2")), "G mean(M) = 6.875")
-    assert "this MAU expression" in problems(genie(maux("Normal(V, U)")))
+    for unclear in ("Normal(V, U)", "If(V > U > 1, 1, 0)", "V mod U", "operand0"):
+        assert "this MAU expression" in problems(genie(maux(unclear)))
 
 
 def test_a_total_keeps_its_drawn_arcs():

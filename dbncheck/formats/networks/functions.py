@@ -37,7 +37,7 @@ def foreign_formula(text: str, operands: Mapping[str, Expression], functions: Co
     spellings = sorted(operands, key=len, reverse=True)
     pattern = "|".join([*(rf"(?<![\w.]){re.escape(each)}(?![\w(])" for each in spellings), "(?!)"])
     ours = re.sub(pattern, lambda found: f" operand{spellings.index(found[0])} ", text)
-    if re.search(r'[%"$\[{]', ours):
+    if re.search(r'[%"$\[{#]|\b(?:mod|then|for)\b', ours) or re.search(r"\boperand[0-9]", text):
         raise InputError(f"`{shorten(text)}` has a name or a sign that is not known")
     named = {f"operand{place}": operands[each] for place, each in enumerate(spellings)}
     binder = _Binder(named, functions)
@@ -60,6 +60,8 @@ class _Binder(FormulaBinder):
         if name not in self._functions:
             raise InputError(f"the function `{shorten(syntax.parts[0])}` is not known")
         if name == "if" and len(arguments) == 3:
+            if _has_a_chain(arguments[0]):
+                raise InputError("tools differ on `a < b < c`")
             return self.number(Syntax("conditional", [syntax.parts[0], *arguments]), scope)
         operands = [self.inside(self.number, scope, argument) for argument in arguments]
         if name in FUNCTION_NAMES:
@@ -67,6 +69,13 @@ class _Binder(FormulaBinder):
         if name == "if" or len(operands) != 1 + (name == "pow"):
             raise InputError(f"`{syntax.parts[0]}` has too many values, or too few")
         return _IN_OUR_TERMS[name](*operands)
+
+
+def _has_a_chain(syntax: Syntax) -> bool:
+    parts = [syntax]
+    for part in parts:
+        parts += part.operands
+    return any(part.rule == "comparison" and len(part.operands) > 2 for part in parts)
 
 
 def reading_all(formula: Expression, nodes: Iterable[Expression]) -> Expression:

@@ -55,7 +55,8 @@ class _Reader:
         self.clocks: dict[str, Clock] = {}
         self.uncounted: dict[str, InputError | None] = {}  # the nodes of other clocks, with any fault in their numbers
         self.constants: dict[str, Fraction] = {}  # the numeric nodes that have one value, and the starts of clocks
-        self.inputs: dict[str, Fraction] = {}  # those of them that can be set, by their variables
+        self.unchanging: set[str] = set()  # those of them that have it at all times
+        self.inputs: dict[str, Fraction] = {}  # those that can be set, by their variables
         self.numeric: list[str] = []  # the chance nodes that have no states
         slices = self.document.root.findtext("InferenceOptions/TemporalOptions/Slices", "").strip()
         self.horizon = min(limits.LAG, max(_LEAST_HORIZON, int(slices) if re.fullmatch("[0-9]{1,9}", slices) else 0))
@@ -96,6 +97,7 @@ class _Reader:
             self.network.declare(name, states, document.lines[variable], variable.get("role") == "decision")
             if time is not None:
                 self.places[name] = stem, time
+                self.horizon = max(self.horizon, min(time, limits.LAG))
             if not states and variable.get("role") == "chance":
                 self.numeric.append(name)
 
@@ -132,19 +134,29 @@ class _Reader:
                     self.potentials[name] = [later]
 
     def _find_constants(self, given: Mapping[str, str]) -> None:
-        """A static numeric node, or one of slice 0, has the value that is set, or else its own if that is certain."""
+        """A static numeric node, or one of slice 0, has the value that is set, or else its own if that is certain.
+
+        With no copy in slice 1, its potential serves later slices too, so its parents must then never change.
+        """
         waiting = [name for name in self.numeric if not self.places.get(name, ("", 0))[1]]
+        copies = Counter(stem for stem, _ in self.places.values())
         for name in sorted(waiting, key=lambda name: sum(len(members(each)) for each in self.potentials.get(name, ()))):
             stem, own = self.places.get(name, (name,))[0], self.potentials.get(name, [])
             parents = [node(self.document, member) for each in own for member in members(each)[1:]]
-            if stem in given and not parents:
-                self.constants[name] = self.inputs[stem] = rational(given[stem])
+            following = self.potentials.get(f"{stem} [1]", []) if name in self.places else []
+            if not (following or self.unchanging.issuperset(parents)):
+                continue
+            is_alone = name not in self.places or copies[stem] == 1
+            is_input = not parents and (is_alone or any(each.get("type") == SHIFT for each in following))
+            if is_input and stem in given:
+                self.constants[name] = rational(given[stem])
             elif len(own) == 1 and all(parent in self.constants for parent in parents):
                 with suppress(InputError):  # it says so if its table is needed
-                    self.constants[name] = self._constant(
-                        own[0], {parent: literal(self.constants[parent]) for parent in parents}
-                    )
-                    self.inputs |= {} if parents else {stem: self.constants[name]}
+                    values = {parent: literal(self.constants[parent]) for parent in parents}
+                    self.constants[name] = self._constant(own[0], values)
+            if name in self.constants:
+                self.inputs |= {stem: self.constants[name]} if is_input else {}
+                self.unchanging |= {name} if is_alone else set()
 
     def _constant(self, potential: Element, parents: Mapping[str, Expression]) -> Fraction:
         if potential.get("type") == "Delta":
@@ -156,15 +168,13 @@ class _Reader:
 
     def _fix_constants(self, linked: Mapping[str, list[str]]) -> None:
         """One that a table reads gets its value as its one state. Any other stays a utility."""
-        variables, stems = self.network.variables, Counter(stem for stem, _ in self.places.values())
+        variables = self.network.variables
         tabled = [
             name for name in linked if variables[name].states or any(variables[each].states for each in linked[name])
         ]
         read = {parent for name in tabled for parent in linked[name]}
-        for name, value in self.constants.items():
-            is_alone = name not in self.places or stems[self.places[name][0]] == 1
-            if is_alone and name in read:
-                variables[name] = variables[name]._replace(states=[spell_number(value)])
+        for name in self.unchanging & read:
+            variables[name] = variables[name]._replace(states=[spell_number(self.constants[name])])
 
     def _count_clocks(self) -> None:
         variables = self.network.variables
@@ -225,28 +235,39 @@ class _Reader:
                     network.totals[name] = reading_all(numeric_value(potentials[0], nodes), nodes.values())
 
     def _up_to_the_horizon(self, model: Model) -> Model:
-        """A formula that reads the time gets a table for each slice. Unless they are alike, later slices have none."""
+        """A formula that reads the time gets a table for each slice, and later slices have none."""
         tables, latest = dict(model.tables), dict[str, str]()
-        timed = {name for name in self.potentials if name in self.places and self._reads_the_time(name)}
+        timed = {name for name in self.potentials if self._reads_the_time(name)}
         if not timed:
             return model
+
+        def withdraw(key: tuple[str, int], name: str, kind: str) -> None:
+            if table := tables.get(key):
+                read = partial(unread, kind, "".join(map(contents, self.potentials[name])))
+                tables[key] = Table(table.name, table.parents, model.states, read, table.position)
+
+        starts_at_0 = any(time == 0 for _, time in self.places.values())
         for time in range(self.horizon + 1):
             latest |= {stem: name for name, (stem, own) in self.places.items() if own == time}
             for stem, name in latest.items():
                 if name in timed and (table := model.find_table(stem, time)):
                     read = partial(self._rows, name, self.network.definitions[name].parents, time)
                     tables[stem, time] = Table(stem, table.parents, model.states, read, table.position)
+        late = f"a formula of the time past slice {self.horizon}; for more, raise <Slices> in the file"
         for stem, name in latest.items():
-            if name in timed and (table := tables.get((stem, STEP))):
-                kind = f"a formula of the time past slice {self.horizon}; for more, raise <Slices> in the file"
-                read = partial(unread, kind, "".join(map(contents, self.potentials[name])))
-                tables[stem, STEP] = Table(stem, table.parents, model.states, read, table.position)
-        return replace(model, tables=tables)
+            if name in timed:
+                withdraw((stem, STEP), name, late)
+        by_stem = {self.places.get(name, (name,))[0]: name for name in timed}
+        for key in list(tables):
+            if key[0] in by_stem and (key[0] in model.terminals or not starts_at_0):
+                withdraw(key, by_stem[key[0]], "a formula of the time in a terminal node, or in a file with no slice 0")
+        last_states = {(self.places[name][0], own.states()[-1]) for name, own in self.clocks.items() if own.in_formulas}
+        return replace(model, tables=tables, unbounded_states=frozenset(last_states))
 
     def _reads_the_time(self, name: str) -> bool:
         for part in (part for potential in self.potentials[name] for part in potential.iter("Potential")):
             kind, timing = part.get("type"), part.findall("TimeVariable")
-            if kind in HAZARDS and not timing and (kind == WEIBULL or not self.places[name][1]):
+            if name in self.places and kind in HAZARDS and not timing and (kind == WEIBULL or not self.places[name][1]):
                 return True
             if kind in (*HAZARDS, *NUMERIC) and name not in self.constants:
                 if any(node(self.document, each) in self.clocks for each in (*members(part), *timing)):

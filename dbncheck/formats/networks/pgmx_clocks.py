@@ -21,6 +21,7 @@ from dbncheck.model.numbers import exact, spell_number
 
 TREE = "Tree/ADD"
 SHIFT = "CycleLengthShift"
+THRESHOLDS = ("Thresholds/Threshold", "Interval/Threshold")  # of a branch; older files have the second
 _BLIND = (TREE, "Uniform", "Delta")  # these list parents without computing with their values
 
 
@@ -29,6 +30,7 @@ class Clock(NamedTuple):
 
     values: list[Fraction]
     limit: Fraction
+    in_formulas: bool
 
     def states(self) -> list[str]:
         """The last is no number, so that `mean` refuses the clock instead of counting short."""
@@ -67,7 +69,8 @@ class Clocks:
         kind, nodes = potential.get("type"), self._nodes(members(potential))
         if kind == TREE:
             for top in self._nodes(potential.findall("TopVariable")[:1]):
-                self._thresholds.setdefault(top, []).extend(potential.findall("Branches/Branch/Thresholds/Threshold"))
+                for path in THRESHOLDS:
+                    self._thresholds.setdefault(top, []).extend(potential.findall(f"Branches/Branch/{path}"))
         elif kind == SHIFT and not nested:
             stems = [name.rpartition(" [")[0] for name in nodes]
             if len(set(stems)) > 1:
@@ -90,13 +93,13 @@ class Clocks:
             return None
         compared = [threshold_value(document, each) for copy in copies for each in self._thresholds.get(copy, ())]
         limit = max([start, *(value for value in compared if isinstance(value, Fraction))])
-        if not self._in_formulas.isdisjoint(copies):
+        if in_formulas := not self._in_formulas.isdisjoint(copies):
             limit = max(limit, start + horizon * step)
         size = (limit - start) // step + 2
         if size**2 > limits.TABLE_CELLS or self._cells + size**2 > limits.MODEL_CELLS:
             return None
         self._cells += size**2
-        return Clock([start + cycles * step for cycles in range(size)], limit)
+        return Clock([start + cycles * step for cycles in range(size)], limit, in_formulas)
 
     def _is_plain_clock(self, copies: list[str]) -> bool:
         if len(copies) < 2 or any(len(self._potentials.get(copy, ())) != 1 for copy in copies[1:]):

@@ -4,6 +4,7 @@ A Tree/ADD deals the rows of the table out to its branches, until each row reach
 branches refer to is never copied, and the work is the number of rows times the depth.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
@@ -16,24 +17,27 @@ from dbncheck.base.errors import InputError
 from dbncheck.base.names import normal
 from dbncheck.base.text import counted, nearest, shorten
 from dbncheck.formats.networks.noisy import noisy_rows
-from dbncheck.formats.networks.pgmx_clocks import SHIFT, TREE, Clock, number, threshold_value
+from dbncheck.formats.networks.pgmx_clocks import SHIFT, THRESHOLDS, TREE, Clock, number, threshold_value
 from dbncheck.formats.networks.pgmx_nodes import members, node
 from dbncheck.formats.networks.pgmx_nodes import place as place_of
-from dbncheck.formats.networks.pgmx_regressions import HAZARDS, NUMERIC, hazard, numeric_value
+from dbncheck.formats.networks.pgmx_regressions import HAZARDS, NUMERIC, WEIBULL, hazard, numeric_value
 from dbncheck.formats.networks.xml import Document, contents, words
 from dbncheck.formats.slices.network import Network
 from dbncheck.model.distributions import mended
-from dbncheck.model.formulas.expressions import REST, literal, value_of
+from dbncheck.model.formulas.expressions import REST, literal
+from dbncheck.model.numbers import exact
 from dbncheck.model.tables import RawRows, Row, point_mass, unread
 
 _Row = Sequence[object]
 _TABLES = ("Table", "ProbTable", "Exact")
+_DECIMAL = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
+_ONLY_IN_JAVA = rf"{_DECIMAL}[dDfF]|[-+]?(?:NaN|Infinity|0[xX][0-9a-fA-F.]++[pP].*+)"
 _COMBINATIONS: dict[str, Callable[[int, int], int]] = {
     **dict.fromkeys(("OR / MAX", "GeneralizedMax"), max),
     **dict.fromkeys(("AND / MIN", "GeneralizedMin"), min),
     "Tuning": lambda total, own: total + own - 1,
 }
-_BRANCH_PARTS = ("States", "State", "Thresholds", "Label", "Reference", "Potential")
+_BRANCH_PARTS = ("States", "State", "Thresholds", "Interval", "Label", "Reference", "Potential")
 # The steps allowed for each row and each element. A tree that tests each parent once takes about half at most.
 _STEPS_EACH = 50
 
@@ -162,7 +166,7 @@ class _Potential:
         return below
 
     def _between_thresholds(self, branch: Element, clock: Clock) -> range:
-        thresholds = self.document.child(branch, "Thresholds").findall("Threshold")
+        thresholds = [each for path in THRESHOLDS for each in branch.findall(path)]
         if len(thresholds) != 2:
             raise self.document.error(branch, f"this branch has {counted(len(thresholds), 'threshold')}, and needs 2")
         cuts = []
@@ -263,9 +267,14 @@ class _Potential:
 
     def _regression(self, leaf: Element) -> tuple[list[str], list[_Row]]:
         """With no time variable, a hazard's time is the number of its slice."""
-        listed = [each for each in members(leaf) if node(self.document, each) != self.child]
-        timing = leaf.find("TimeVariable")
+        listed, timing = members(leaf), leaf.find("TimeVariable")
+        if not listed or node(self.document, listed.pop(0)) != self.child:
+            raise _Unread(f"a formula that does not list `{self.child}` first")
         clock = None if timing is None else self._parent(timing)
+        if clock and leaf.get("type") != WEIBULL:
+            raise _Unread("a time variable, except in a Weibull hazard")
+        if clock and clock not in self.clocks and not all(re.fullmatch(_DECIMAL, each) for each in self.states[clock]):
+            raise _Unread("a time variable whose states are not numbers")
         named = list(dict.fromkeys(map(self._parent, listed)))
         parents = list(dict.fromkeys([*named, *filter(None, [clock])]))
         self._spend(prod(len(self.states[parent]) for parent in parents))
@@ -288,11 +297,15 @@ class _Potential:
         return int(own) - other
 
     def _values(self, parent: str) -> list[Fraction]:
-        """A state that is no number counts as its place."""
+        """A state that Java's `Double.parseDouble` does not take counts as its place."""
         if parent in self.clocks:
             return self.clocks[parent].values
-        values = map(value_of, self.states[parent])
-        return [Fraction(index if isinstance(value, str) else value) for index, value in enumerate(values)]
+        states = [state.strip() for state in self.states[parent]]
+        if any(re.fullmatch(_ONLY_IN_JAVA, state) for state in states):
+            raise InputError(f"OpenMarkov takes a state of `{parent}` for a number, as it does `7d`")
+        return [
+            exact(state) if re.fullmatch(_DECIMAL, state) else Fraction(index) for index, state in enumerate(states)
+        ]
 
     def _delta(self, leaf: Element) -> _Row:
         if self.child in self.clocks:

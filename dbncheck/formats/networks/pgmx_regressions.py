@@ -13,7 +13,7 @@ from dbncheck.base.text import counted
 from dbncheck.formats.networks.functions import foreign_formula
 from dbncheck.formats.networks.xml import words
 from dbncheck.model.formulas.arithmetic import joined
-from dbncheck.model.formulas.expressions import Expression, applied, difference, literal
+from dbncheck.model.formulas.expressions import Expression, applied, difference, literal, value_of
 from dbncheck.model.numbers import exact
 
 WEIBULL = "Hazard (Weibull)"
@@ -51,6 +51,8 @@ def _terms(potential: Element, parents: Mapping[str, Expression]) -> list[tuple[
     """Each covariate, with its value times its coefficient."""
     fixed = ["Gamma", "Constant"] if potential.get("type") == WEIBULL else ["Constant"]
     covariates = [(each.text or "").strip() for each in potential.findall("Covariates/Covariate")] or [*fixed, *parents]
+    if not parents.keys().isdisjoint(fixed):
+        raise InputError(f"a parent is called {' or '.join(fixed)}, as a coefficient is")
     coefficients = [literal(exact(word)) for word in words(potential, "Coefficients")]
     if len(coefficients) != len(covariates) or covariates.count("Constant") != 1:
         raise InputError(
@@ -59,9 +61,7 @@ def _terms(potential: Element, parents: Mapping[str, Expression]) -> list[tuple[
     return [
         (
             covariate,
-            coefficient
-            if covariate in ("Constant", "Gamma")
-            else applied("*", coefficient, _formula(covariate, parents)),
+            coefficient if covariate in fixed else applied("*", coefficient, _formula(covariate, parents)),
         )
         for covariate, coefficient in zip(covariates, coefficients, strict=True)
     ]
@@ -70,4 +70,5 @@ def _terms(potential: Element, parents: Mapping[str, Expression]) -> list[tuple[
 def _formula(text: str, parents: Mapping[str, Expression]) -> Expression:
     if "^" in text:
         raise InputError("OpenMarkov has no operator `^`")
-    return foreign_formula(text, {**parents, **{f"{{{name}}}": value for name, value in parents.items()}}, _FUNCTIONS)
+    bare = {name: value for name, value in parents.items() if isinstance(value_of(name), str)}
+    return foreign_formula(text, bare | {f"{{{name}}}": value for name, value in parents.items()}, _FUNCTIONS)

@@ -1,7 +1,8 @@
 """The truth of atoms, and the numbers behind them, over time."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import product
 from math import inf, prod
@@ -28,6 +29,7 @@ from dbncheck.verification.atoms import (
     require_observed_in_use,
 )
 
+Sweeps = Names | Mapping[str, Iterable[object]]
 SpecFile = str | os.PathLike[str] | None
 
 
@@ -58,14 +60,14 @@ def quantity(
     atom: str,
     time: float = 0,
     *,
-    over: Names = (),
+    over: Sweeps = (),
     spec: SpecFile = None,
     budget: int = limits.BUDGET,
 ) -> Quantity:
     """Proved bounds on a quantity, or on arithmetic, at one time; at `math.inf`, its limit.
 
     That of `indep` is its information. `over` gives a row for each value of some parameters or static decisions, as in
-    `"p=0.1,0.2"`. The `let` names of a `spec` may be used.
+    `"p=0.1,0.2"` or `{"p": [0.1, 0.2]}`. The `let` names of a `spec` may be used.
     """
     from dbncheck.stochastic.answers import of_rows, quantity_at
 
@@ -73,7 +75,8 @@ def quantity(
     for given, own in _swept(with_definitions(model, spec), over):
         own, bound = _numeric(own, atom, budget)
         _require_time(own, time)
-        found = quantity_at(own, bound, time, budget)
+        with _naming(given):
+            found = quantity_at(own, bound, time, budget)
         rows += (replace(row, given=given | row.given) for row in [each.quantity for each in found.rows] or [found])
     return of_rows(found.subject, time, rows) if over else found
 
@@ -119,7 +122,7 @@ def curve(
     atom: str,
     steps: int = 50,
     *,
-    over: Names = (),
+    over: Sweeps = (),
     spec: SpecFile = None,
     budget: int = limits.BUDGET,
 ) -> Curve:
@@ -131,7 +134,8 @@ def curve(
     rows: list[Curve] = []
     for given, own in _swept(with_definitions(model, spec), over):
         own, bound = _numeric(own, atom, budget)
-        found = curve_until(own, bound, steps if own.dynamic else 0, budget)
+        with _naming(given):
+            found = curve_until(own, bound, steps if own.dynamic else 0, budget)
         rows += (replace(row, given=given | row.given) for row in found.rows or [found])
     reason = next((row.reason for row in rows if row.reason), None)
     return Curve(found.subject, found.steps, reason=reason, rows=tuple(rows)) if over else found
@@ -146,13 +150,15 @@ def with_definitions(model: ModelLike, spec: SpecFile) -> Model:
     return replace(model, shared=model.shared._replace(files=(*model.shared.files, file)))
 
 
-def _swept(model: Model, over: Names) -> Iterator[tuple[dict[str, str], Model]]:
+def _swept(model: Model, over: Sweeps) -> Iterator[tuple[dict[str, str], Model]]:
     """The model for each row, with the last name changing fastest."""
     if not over:
         yield {}, model
         return
     from dbncheck.model.sweeps import read_sweep, require_few_rows
 
+    if isinstance(over, Mapping):
+        over = [f"{name}={','.join(map(str, own))}" for name, own in over.items()]
     sweeps = [read_sweep(model, text) for text in as_list(over)]
     if len(names := [sweep.name for sweep in sweeps]) > len(set(names)):
         raise InputError("--over names something twice", "give all its values in one list")
@@ -162,6 +168,17 @@ def _swept(model: Model, over: Names) -> Iterator[tuple[dict[str, str], Model]]:
         decided = {name: given[name] for name in names if name not in model.parameters}
         own = model.set({name: given[name] for name in names if name not in decided})
         yield given, own.do(decided) if decided else own
+
+
+@contextmanager
+def _naming(given: Mapping[str, str]) -> Iterator[None]:
+    """An error says in which row of a sweep it arose."""
+    try:
+        yield
+    except InputError as fault:
+        if given:
+            fault.message = f"with {', '.join(f'{name} = {value}' for name, value in given.items())}, {fault.message}"
+        raise
 
 
 def states(model: ModelLike, atoms: Names = (), *, budget: int = limits.BUDGET) -> StateSequence:

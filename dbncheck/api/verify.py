@@ -4,6 +4,7 @@ from typing import Any
 
 from dbncheck.api.load import ModelLike, as_model
 from dbncheck.base import limits
+from dbncheck.base.errors import InputError
 from dbncheck.results.verification import Report, Solution
 from dbncheck.verification.claims import SpecLike
 from dbncheck.verification.verifier import Settings, verified
@@ -30,5 +31,7 @@ def solve(model: ModelLike, parameter: str, *specs: SpecLike, **options: Any) ->
     from dbncheck.model.sweeps import read_search_range
     from dbncheck.verification.solving import solved
 
+    if not isinstance(parameter, str):
+        raise InputError("the parameter and its range must be a text", 'write "p=[0.1, 0.9]" or "n=1..720"')
     model = as_model(model)
     return solved(model, specs, read_search_range(model, parameter), Settings(**options))

@@ -8,6 +8,7 @@ from dbncheck.api.diff import diff
 from dbncheck.base.errors import InputError
 from dbncheck.cli import options, printing
 from dbncheck.formats.loading import Loader
+from dbncheck.formats.registry import read_model_file
 from dbncheck.model.template import Model
 from dbncheck.reports.differences import difference_json, difference_lines, folders_json, folders_lines
 from dbncheck.reports.markdown import difference_markdown, folders_markdown
@@ -46,11 +47,19 @@ def command(old: str, new: str, specs: tuple[str, ...], form: str, loader: Loade
         )
         printing.notify(folders.notes)
         return folders.verdict
-    found = compare(*(_options_for(path, partner, loader).load(path) for path, partner in ((old, new), (new, old))))
+    found = compare(_loaded(old, new, loader), _loaded(new, old, loader))
     printing.report(
         form, difference_markdown(found) if form == "markdown" else difference_lines(found), difference_json(found)
     )
     return found.verdict
+
+
+def _loaded(path: str, partner: str, loader: Loader) -> Model:
+    file = read_model_file(path)
+    if path == "-" and file.companions:
+        hint = "check the old version out with its data, and compare the two folders"
+        raise InputError("a model on standard input would read the other's data files, and hide a change to them", hint)
+    return _options_for(path, partner, loader).read(file)
 
 
 def _options_for(path: str, partner: str, loader: Loader) -> Loader:

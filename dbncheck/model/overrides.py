@@ -42,12 +42,12 @@ ParameterValues = Mapping[str, object] | Names
 
 def parameter_texts(values: ParameterValues) -> dict[str, str]:
     """The text of each parameter's value. A text by itself is `NAME=VALUE`."""
-    if isinstance(values, Mapping):
+    if hasattr(values, "items"):  # a mapping, or a row of a data frame
         return {normal(name): _value_text(value) for name, value in values.items()}
     found: dict[str, str] = {}
     for text in as_list(values):
         name, equals, value = (part.strip() for part in text.partition("="))
-        if not (name and equals and value):
+        if not (name and equals and value) or ".." in value:
             raise InputError(f"`{shorten(text)}` sets no parameter", "write --set p=0.3, or --set 'p=[0.1, 0.2]'")
         if found.setdefault(normal(unquoted(name)), value) != value:
             raise InputError(f"--set names `{name}` twice", "keep one of the two")

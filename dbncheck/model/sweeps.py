@@ -87,4 +87,6 @@ def read_search_range(model: Model, text: str) -> SearchRange:
     low, high = map(rational, found.groups())
     if low >= high or (whole and (low.denominator, high.denominator) != (1, 1)):
         raise InputError(f"the range `{shorten(written)}` is reversed, or its ends are not whole numbers", _SOLVE)
+    if whole and high - low == 1:
+        raise InputError(f"`{shorten(written)}` has only two whole numbers, so there is nothing to search", _SOLVE)
     return SearchRange(name, low, high, is_whole=bool(whole))

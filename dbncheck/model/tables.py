@@ -254,7 +254,9 @@ class Table:
     def numbers(self) -> list[tuple[Number, ...]]:
         """The entries of a table that has no interval."""
         if self.is_open:
-            hint = "this needs one number for each entry: drop --vary, or replace the intervals and ranges"
+            hint = (
+                "this needs one number for each entry: drop --vary, replace the intervals, or --set unknown parameters"
+            )
             raise self.position.error(f"the table of `{self.name}` has intervals", hint).as_a(OpenPart)
         return cast(list[tuple[Number, ...]], self.entries)
 
@@ -371,6 +373,8 @@ class Table:
             raise InputError(message, "give them fewer parents") from None
 
     def _checked_rows(self) -> list[OpenRow]:
+        if not all(self.shape[:-1]):
+            self._read()  # it may give a better reason than the next line's
         self._require_room()
         written, expected = list(self._read()), prod(self.shape[:-1])
         if len(written) != expected:

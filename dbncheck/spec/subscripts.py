@@ -18,7 +18,8 @@ def read_span(subscript: str, last_slice: int = limits.OFFSET, open_ended: bool 
         return read_span(opening[1] + "]")._replace(high=NO_END)
     ends = [re.fullmatch(r"([0-9]+)|[tT]([-+][0-9]+)?", end) for end in subscript[1:-1].replace(" ", "").split("..")]
     if len(ends) > 2 or not all(ends):
-        raise InputError(f"`{shorten(subscript)}` is not a subscript", "write one such as [t-1], [0] or [0..t]")
+        hint = "write one such as [t-1], [0] or [0..t]; any other name in it must be a parameter of the model"
+        raise InputError(f"`{shorten(subscript)}` is not a subscript", hint)
     start, end = ends[0], ends[-1]
     assert start and end
     low_moves, high_moves = not start[1], not end[1]

@@ -33,7 +33,10 @@ def export_chain(model: Model, path: str) -> list[str]:
     try:
         chain = Chain(model, nodes, [], Budget(limits.BUDGET))
     except NotRational:
-        raise model.error("a `.tra` file holds exact numbers, and an entry is irrational", "round it") from None
+        raise model.error(
+            "a `.tra` file holds exact numbers, and an entry is irrational",
+            "write it as a decimal, or convert to .xdsl, which rounds",
+        ) from None
     except OverBudget:
         raise model.error(
             "the chain has too many transitions to write", "reduce the model first, with `lump`"

@@ -27,7 +27,7 @@ _TRACE_WORK = 500  # of setting up an engine, on top of what it counts
 _PROOF_SHARE = 10  # proving a fix the smallest gets as much as finding it took, and one part in so many of the budget
 
 
-class Times(NamedTuple):
+class TimeRange(NamedTuple):
     """The times at which an atom must hold. None for `last` means without end."""
 
     first: int
@@ -40,7 +40,7 @@ class _Leak(NamedTuple):
     path: tuple[Hop, ...]
 
 
-def edges_to_remove(model: Model, atom: Atom, times: Times, limit: int) -> Fix[Edge]:
+def edges_to_remove(model: Model, atom: Atom, times: TimeRange, limit: int) -> Fix[Edge]:
     budget, paths, unfolding = Budget(limit), list[list[Edge]](), model.unfolding
     ancestors = unfolding.ancestors(unfolding.numbers[name] for name in atom.names)
     model = model.part([unfolding.names[variable] for variable in ancestors if not unfolding.is_hidden(variable)])
@@ -66,7 +66,7 @@ def observing(model: Model, atom: Atom, observed: Sequence[Reference]) -> Atom:
 
 
 def nodes_to_observe(
-    model: Model, atom: Atom, times: Times, observable: Callable[[Hop, int], Reference | None], limit: int
+    model: Model, atom: Atom, times: TimeRange, observable: Callable[[Hop, int], Reference | None], limit: int
 ) -> Fix[Reference]:
     """`observable` gives the reference that may be observed to include a node of a path, at the time of the leak."""
     budget = Budget(limit)
@@ -81,7 +81,7 @@ def nodes_to_observe(
     return _fix(options, budget)
 
 
-def _first_leak(model: Model, atom: Atom, times: Times, budget: Budget) -> _Leak | None:
+def _first_leak(model: Model, atom: Atom, times: TimeRange, budget: Budget) -> _Leak | None:
     """None only where the atom is proved to hold."""
     own = Budget(budget.limit - budget.spent)
     if atom.kind is ADJUSTS:

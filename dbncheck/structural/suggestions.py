@@ -17,7 +17,7 @@ from dbncheck.spec.atoms import Atom, Reference, Side, references, separation, s
 from dbncheck.spec.spans import FOREVER, NOW, Span, shifted
 from dbncheck.structural.covers import Covers
 from dbncheck.structural.orientations import Widest, relevant_links
-from dbncheck.structural.repairs import Times, nodes_to_observe
+from dbncheck.structural.repairs import TimeRange, nodes_to_observe
 from dbncheck.structural.separators import survey
 
 _MOST_SURVEYED = 200  # variables; the search for minimal separators is near cubic
@@ -103,7 +103,7 @@ def smallest_separator(
         return hop.variable, shifted(offset)
 
     graph = _covering_graph(model)
-    atom, times = separation(model, [one], [other], []), Times(0, None if model.dynamic else 0)
+    atom, times = separation(model, [one], [other], []), TimeRange(0, None if model.dynamic else 0)
     fix: Fix[Reference] = Fix(None, proved=False)
     if {one[1], other[1]} <= {NOW, FOREVER}:
         fix = nodes_to_observe(graph, atom, times, partial(observable, 0), limit // 2)

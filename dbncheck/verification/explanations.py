@@ -13,7 +13,7 @@ from dbncheck.spec.formula import Property
 from dbncheck.spec.kinds import ADJUSTS, DSEP
 from dbncheck.spec.spans import BEFORE, FOREVER, HISTORY, NOW, Span, shifted
 from dbncheck.structural.engines import structural_traces
-from dbncheck.structural.repairs import Times, edges_to_remove, nodes_to_observe, observing
+from dbncheck.structural.repairs import TimeRange, edges_to_remove, nodes_to_observe, observing
 from dbncheck.structural.witness import open_path
 from dbncheck.verification.claims import Claim
 
@@ -30,14 +30,14 @@ def explained(claim: Claim, result: Result, limit: int) -> Result:
     if atom is None or atom.kind not in (DSEP, ADJUSTS):
         return result
     if result.verdict == VIOLATED:
-        times = Times(formula.low, formula.high, eventually) if always else Times(0, 0)
+        times = TimeRange(formula.low, formula.high, eventually) if always else TimeRange(0, 0)
         return replace(result, explanation=_repairs(result.model, atom, times, limit))
     if always and not eventually and atom.kind is DSEP:
         return replace(result, explanation=Explanation(across_time=_across_time(result.model, atom, limit)))
     return result
 
 
-def _repairs(model: Model, atom: Atom, times: Times, limit: int) -> Explanation:
+def _repairs(model: Model, atom: Atom, times: TimeRange, limit: int) -> Explanation:
     """Half the budget is for edges, and a quarter for each way of observing."""
     if atom.kind is ADJUSTS:
         added = nodes_to_observe(model, atom, times, partial(_measurable, model), limit)

@@ -23,7 +23,7 @@ def solved(model: Model, specs: Sequence[SpecLike], span: SearchRange, settings:
     pair, reason = search.bracket(), None
     while pair and not search.are_close(*pair):
         if (narrower := search.narrowed(*pair)) is None:
-            reason = "the verdict is unknown at the values tried between them"
+            reason = search.why_no_narrower()
             break
         pair = narrower
     if pair is None:
@@ -87,6 +87,12 @@ class _Search:
             if (found := self._change(low, high)) != (low, high):
                 return found
         return None
+
+    def why_no_narrower(self) -> str:
+        if not self._faults:
+            return "the verdict is unknown at the values tried between them"
+        hint = "" if self._span.is_whole else f"; for whole numbers, write {self._span.name}=LOW..HIGH"
+        return f"no value tried between them has a verdict: {self._faults[-1].message}{hint}"
 
     def are_close(self, low: Fraction, high: Fraction) -> bool:
         if self._span.is_whole:

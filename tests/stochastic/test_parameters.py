@@ -120,3 +120,17 @@ def test_a_plot_is_svg_in_which_names_stay_text(cli, tmp_path, options):
     assert cli("trace", "m.dbn", 'prob("<b>&" = 1)', "--do", "Arm=A", *options, "-o", "p.svg", m_dbn=model).status == 0
     texts = [each.text for each in ElementTree.parse(tmp_path / "p.svg").iter() if each.tag.endswith("text")]
     assert 'prob("<b>&" = 1)' in texts[0] and len(texts) > 3
+
+
+def test_an_unknown_discount_is_shared_by_the_terms_of_a_ratio():
+    model = dbncheck.parse("param d = [0.03, 0.04]\nvariables U {}, V {}\nslice { U := exp(1); V := 1 }\nstep { }")
+    assert dbncheck.verify(model, "mean(U[0..30], discount 1/(1 + d)) / mean(V[0..30], discount 1/(1 + d)) <= 2.75")
+
+
+def test_a_sweep_takes_a_dictionary_and_names_the_row_that_fails():
+    model = dbncheck.parse(HILL).do("Arm=A")
+    assert [row["value"] for row in dbncheck.quantity(model, "prob(X = 1)", over={"p": [0.1, 0.5]}).rows] == [0.1, 0.5]
+    with pytest.raises(dbncheck.InputError, match="with p = 2, the formula"):
+        dbncheck.quantity(model, "prob(X = 1)", over="p=0.1,2")
+    with pytest.raises(dbncheck.InputError, match="nothing to search"):
+        dbncheck.solve(model, "p=0..1", "prob(X = 1) <= 0.5")

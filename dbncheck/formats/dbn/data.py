@@ -85,7 +85,8 @@ def _table(name: str, source: Source, rows: list[Line], *, decimal_comma: bool) 
     for line, cells in rows:
         if len(cells) < len(headings) or any(cells[len(headings) :]):
             message = f"this row has {counted(len(cells), 'cell')} for {counted(len(headings), 'column')}"
-            raise source.error(message, "give it one for each, and write a decimal with a point", line)
+            hint = "give it one for each, and write a decimal with a point; remove any note, or title with commas"
+            raise source.error(message, hint, line)
     columns = list(zip(*(cells[: len(headings)] for _, cells in rows), strict=True))
     if decimal_comma:
         columns = _with_decimal_points(source, [line for line, _ in rows], columns)
@@ -102,11 +103,10 @@ def _with_decimal_points(source: Source, lines: list[int], columns: list[tuple[s
         if (found := re.fullmatch(r"[-+]?[0-9]*+([.,])[0-9]++(?:[eE][-+]?[0-9]++| ?%)?", cell))
     ]
     sure = {mark for _, cell, mark in numbers if not re.fullmatch(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}", cell)}
-    marks = sure or {"."}
     for line, cell, mark in numbers:
-        if len(marks) > 1 or mark not in marks:
+        if sure != {mark}:
             message = f"it is not clear whether the `{mark}` of `{cell}` marks decimals or thousands"
-            raise source.error(message, "write each number with a decimal point, and with no other mark", line)
+            raise source.error(message, "write it with no thousands mark, or with more or fewer decimals", line)
     changed = {cell: cell.replace(",", ".") for _, cell, _ in numbers}
     return [tuple(changed.get(cell, cell) for cell in column) for column in columns]
 

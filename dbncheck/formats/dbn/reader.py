@@ -91,7 +91,7 @@ class _Declarations:
         for file in self._file.companions:
             if file.name == path:
                 return read_data(name, file)
-        hint = f"name a file that ends in {', '.join(DATA_EXTENSIONS)}, by its path from the model's folder"
+        hint = f"name a {', '.join(DATA_EXTENSIONS)} file by its path from the model's folder; move both together"
         raise self.binder.error(written, f"there is no data file {shorten(path, 200)}", hint)
 
     def _declaration(self, scope: Scope, keyword: Token, *declared: Any) -> None:

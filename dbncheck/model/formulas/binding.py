@@ -336,7 +336,7 @@ class FormulaBinder(NameBinder):
         if token.type != "GLOB":
             return self.name(token, scope)
         if token not in scope.members:
-            hint = "write it inside `count(...)` or `sum(...)`; for a product, put spaces round `*`"
+            hint = "write it inside `count(...)` or `sum(...)`; for a product, put spaces round `*`; a power is `x^2`"
             raise self.error(token, f"the glob `{token}` cannot stand here", hint)
         return scope.members[token]
 
@@ -374,6 +374,8 @@ class FormulaBinder(NameBinder):
         if name in self._any_state():
             hint = nearest(name, states) if states else "compare a variable with it, as in `A = yes`"
             return self.error(token, f"the state `{shorten(name)}` cannot stand here", hint)
+        if name == "e":
+            return self.error(token, "unknown name `e`", "write `exp(x)` for e^x")
         known = [*(states or ()), *scope.loops, *scope.lets, *self.parameters, *(self.states if scope.timing else ())]
         hint = nearest(name, known) if scope.timing else f"declare it above this line; {nearest(name, known)}"
         return self.error(token, f"unknown name `{shorten(name)}`", hint if known else "declare it above with `param`")

@@ -97,6 +97,10 @@ class Irrational(Enclosed):
             return False
         return self is other or (self.ball.overlaps(other.ball) and is_identically_0(_combined("-", self, other)))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A ball cannot be pickled."""
+        return _precise, (self.operator, *self.operands)
+
     def __repr__(self) -> str:
         return f"≈{self.ball.str(25, radius=False)}"
 
@@ -215,6 +219,11 @@ def _irrational(operator: str, *operands: Any) -> Irrational:
     return Irrational(operator, operands, _ON_BALLS[operator](*map(as_ball, operands)))
 
 
+def _precise(operator: str, *operands: Any) -> Irrational:
+    with precision():
+        return _irrational(operator, *operands)
+
+
 def _interval(operator: str, operands: tuple[Any, ...], values: list[Rational]) -> Real:
     """The hull of the values."""
     low, high = min(values), max(values)
@@ -244,8 +253,7 @@ def _shortened(number: Real, bits: int) -> Real:
         return number
     if abs(number.numerator.bit_length() - number.denominator.bit_length()) > _GREATEST_EXPONENT:
         raise _too_far()
-    with precision():
-        return _irrational("rational", number)
+    return _precise("rational", number)
 
 
 def held(number: Real) -> Real:
@@ -263,8 +271,7 @@ def divided(one: Real, other: Real) -> Real:
 
 def _monotone(name: str, number: Real) -> Real:
     if not isinstance(number, Interval):
-        with precision():
-            return _irrational(name, number)
+        return _precise(name, number)
     low, high = (FUNCTIONS[name](end) for end in ends(number))
     return _interval(name, (number,), [ends(low)[0], ends(high)[1]])
 
@@ -325,8 +332,7 @@ def _whole_power(base: Real, exponent: int) -> Real:
             return base**exponent
     elif signs(base) == range(1):
         return 0
-    with precision():
-        result = _irrational("^", base, exponent)
+    result = _precise("^", base, exponent)
     if not result.ball.is_finite():
         raise _too_far()
     ends(result)  # which refuses one that is past the limit

@@ -31,6 +31,8 @@ HINTS = (
     (r"(?:[-+*/^&!<>=]|\b(?:or|and|mod))\s*(?:\0\s*if\b|if\s*\0)", "put an `if` that is an operand in parentheses"),
     (r"(?i:\b(?:if|then|else)\s*\0|\0\s*(?:then|else)\b)", "write `if A = yes then x else y`, in lower case"),
     (r"\*\0?\*", "a power is written `x^2`"),
+    (r"\0\s*%", "a remainder is written `x mod 4`"),
+    (r":\s*\0\s*\[", "give the range a name, as in `param p = [0.1, 0.2]`"),
     (r":=.*\0\s*\|", "write `or`"),
     (r"[0-9]\s*\0\s*\(|[0-9]\0[A-Za-z]", "a product needs its sign, as in `2 * x`"),
     (r"\bif\b(?!.*\belse\b)", "each `if` needs a `then` and an `else`"),

@@ -103,9 +103,7 @@ def _row(distribution: KeyedDistribution, places: Mapping[Any, int]) -> SparseRo
                 raise Undecided("the state that it gives depends on an unknown parameter", "give that a single number")
             states = [each for each in places if isinstance(each, str)]
             hint = (
-                nearest(key, states)
-                if isinstance(key, str)
-                else "declare more states, or bound it with `min` and `max`"
+                nearest(key, states) if isinstance(key, str) else "declare more states, or use `floor`, `min` and `max`"
             )
             raise Undefined(f"it gives `{spell_value(key)}`, which is none of its states", hint)
         row[place] = row[place] + probability if place in row else probability

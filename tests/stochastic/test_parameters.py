@@ -1,5 +1,6 @@
 """Unknown parameters, against a grid of their values; and sweeps, solving, sensitivity and plots."""
 
+import gc
 from fractions import Fraction
 from random import Random
 from xml.etree import ElementTree
@@ -7,6 +8,8 @@ from xml.etree import ElementTree
 import pytest
 
 import dbncheck
+from dbncheck.stochastic.counterexamples.gradients import _Taped
+from tests.conftest import ROOT
 from tests.support.formulas import formula_model
 
 HILL = """param p = [0.1, 0.8], price = 10, limit = 0.3
@@ -134,3 +137,14 @@ def test_a_sweep_takes_a_dictionary_and_names_the_row_that_fails():
         dbncheck.quantity(model, "prob(X = 1)", over="p=0.1,2")
     with pytest.raises(dbncheck.InputError, match="nothing to search"):
         dbncheck.solve(model, "p=0..1", "prob(X = 1) <= 0.5")
+
+
+def test_a_row_leaves_no_arrays_behind_for_the_next():
+    model = dbncheck.load(ROOT / "specs/maintenance.dbn")
+    gc.collect()
+    gc.disable()
+    try:
+        dbncheck.quantity(model, "prob(Wear)", 30)
+        assert not [each for each in gc.get_objects() if type(each) is _Taped]
+    finally:
+        gc.enable()

@@ -11,6 +11,7 @@ from fractions import Fraction
 from functools import partial
 from math import inf
 from typing import NamedTuple, cast
+from weakref import proxy
 
 import numpy as np
 
@@ -126,12 +127,13 @@ class _Taped(PolicyBackup):
         weights, uncertain = self.weights(step, rows, stack), self.relaxation.open_tables.get(step.table)
         means = mean_under(weights, stack)
         key = step.table, self._time if uncertain and uncertain.kind == Openness.DECISION else None
+        owner = proxy(self)  # a cycle would keep the whole tape until the next collection, which may be far off
 
         def backwards(outer: Array) -> Array:
             outer = outer.reshape(means.shape)
-            if self.gradients is not None:
+            if owner.gradients is not None:
                 count, width = step.rows.size, step.shape[1]
-                gradient = self.gradients.setdefault(key, Gradient(np.zeros((count, width)), np.zeros(count)))
+                gradient = owner.gradients.setdefault(key, Gradient(np.zeros((count, width)), np.zeros(count)))
                 gradient.derivatives[step.rows] += outer @ stack.transpose(0, 2, 1)
                 gradient.attained[step.rows] += (outer * means).sum(axis=2)
             return _in_order((weights * outer[:, :, None]).sum(axis=1), function, step.order)

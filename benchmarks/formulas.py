@@ -32,8 +32,9 @@ def targets_of_formulas(_folder):
 
 
 def _on_the_cohort():
-    cost = command("trace", _COHORT, _COST, _LIFE, "--over", "Strategy")[0]
-    cost /= process([sys.executable, "-c", "import numpy"])[0]
+    # In wall time: a plain import starts BLAS's threads, whose CPU time would flatter us.
+    cost = command("trace", _COHORT, _COST, _LIFE, "--over", "Strategy")[1]
+    cost /= process([sys.executable, "-c", "import numpy"])[1]
     target("`cohort`: costs and QALYs of each strategy, over `import numpy`", ratio(cost), "3x", cost <= 3)
     for name, one, hundred in (("price", "3000", "100..10000 by 100"), ("relapse", "0.2", "0.003..0.3 by 0.003")):
         sweep = partial(command, "trace", _COHORT, _COST, "--do", "Strategy=drug", "--over")

@@ -9,6 +9,7 @@ import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import cache
 from math import floor
 from typing import Any
 
@@ -34,6 +35,7 @@ class Undecided(InputError):
     """The bounds on a number are too wide to tell what a formula needs to know of it."""
 
 
+@cache
 def _flint() -> Any:
     import flint
 
@@ -179,8 +181,10 @@ def signs(number: Real) -> range:
         if number.ball > 0 or (not number.ball < 0 and number.is_sharp() and number.ball > 0):
             return range(1, 2)
         least, most = -1, -1 if number.ball < 0 else 1
-    else:
+    elif isinstance(number, Interval):
         least, most = ((end > 0) - (end < 0) for end in ends(number))
+    else:
+        least = most = (number.numerator > 0) - (number.numerator < 0)  # far quicker than comparing fractions
     return range(1) if least < most and is_identically_0(number) else range(least, most + 1)
 
 

@@ -39,6 +39,8 @@ def converted(model: Model, extension: str) -> Conversion:
         notes.append(f"`initial` never mentions {listing(model.omitted_from_initial)}; the copy says it is meant")
     if model.labels:
         notes.append(f"the chain's labels are not written: {listing(model.labels)}")
+    for name, state in sorted(model.unbounded_states):
+        notes.append(f"the rows for `{name}` = {state} stand for one value of that clock only; do not hold it there")
     if format.writes_tables:
         if stateless := list(filter(model.is_stateless, model.states)):
             notes.append(f"{extension} needs states, so the default 0 and 1 were given to {listing(stateless)}")

@@ -278,7 +278,9 @@ class Table:
             preamble = f"the table of `{self.name}` cannot be used: "  # a varied table has it from the original
             message = preamble + fault.message.removeprefix(preamble)
             if fault.line:
-                raise InputError(message, fault.hint, fault.file, fault.line, fault.column, fault.excerpt) from None
+                raise InputError(message, fault.hint, fault.file, fault.line, fault.column, fault.excerpt).as_a(
+                    type(fault)
+                ) from None
             hint = fault.hint or "correct it; `dsep` and `reaches` need no tables"
             raise self.position.error(message, hint).as_a(type(fault)) from None
 

@@ -16,7 +16,7 @@ from dbncheck.model.formulas.expressions import Expression, Parent, applied, exp
 from dbncheck.model.formulas.reals import Interval, Real
 from dbncheck.model.formulas.tables import FormulaTable
 from dbncheck.model.numbers import exact
-from dbncheck.model.tables import Between, Number, OpenRow, States, Table, unread
+from dbncheck.model.tables import Between, Number, OpenRow, States, Table, UnreadTable, unread
 from dbncheck.model.template import Model
 
 _DEEPEST, _LARGEST = 50, 1000  # of a formula that stands in another; its parts, for each parent
@@ -63,11 +63,16 @@ class _Values:
     """A utility's table, as a function of its parents' values."""
 
     def __init__(self, table: Table, states: States) -> None:
-        settings = product(*(state_values(states[parent]) for parent, _ in table.parents))
-        self._values = dict(zip(settings, table.entries, strict=True))
+        self._table, settings = table, product(*(state_values(states[parent]) for parent, _ in table.parents))
+        self._values: dict[tuple[Any, ...], OpenRow] = {}
+        try:
+            self._values = dict(zip(settings, table.entries, strict=True))
+        except UnreadTable:  # it says so when a value is needed, which may be never
+            if not all(table.shape[:-1]):  # with no setting to look up, it would not
+                raise
 
     def value_at(self, values: Sequence[Any]) -> Real:
-        [entry] = self._values[tuple(values)]
+        [entry] = self._values[tuple(values)] if self._values else self._table.entries[0]
         return Interval("unknown", (("entry", id(entry)),), *entry) if isinstance(entry, Between) else entry
 
 

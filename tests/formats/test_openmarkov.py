@@ -358,3 +358,26 @@ def test_older_files_call_thresholds_an_interval():
     branches = (between(0, 2) + table("", "5"), between(2, "Infinity") + table("", "7"))
     model = read(CLOCK + numeric("U@0"), clock() + tree("U@0 T@0", "T@0", *branches).replace("Thresholds", "Interval"))
     assert dbncheck.curve(model, "mean(U)", 4).values == [5, 5, 7, 7, 7]
+
+
+def test_a_constant_that_is_no_decimal_keeps_its_value_in_hazards_and_totals():
+    potentials = delta("Y", 0.1) + potential("Function", "K Y", "<Function>{Y}/12</Function>") + table("D@0", "1 0")
+    potentials += regression("Hazard (Exponential)", "D@1 K", "0 1", ["Constant", "K"], "<Log>false</Log>")
+    potentials += delta("U@0", 240) + potential("Product", "P@0 K U@0")
+    model = read(numeric("Y K", "chance") + chance("D@0 D@1") + numeric("U@0 P@0"), potentials)
+    assert float(dbncheck.quantity(model, "prob(D = y)", 1)) == pytest.approx(1 - exp(-1 / 120))
+    assert dbncheck.verify(model, "G mean(P) = 2")
+
+
+def test_a_total_of_a_formula_of_the_time_is_read_up_to_the_horizon():
+    model = read(CLOCK + numeric("U@0 S@0"), clock() + copy_of("U@0", "T@0") + potential("Sum", "S@0 U@0"))
+    assert dbncheck.curve(model, "mean(S)", 2).values == [0, 1, 2]
+    with pytest.raises(dbncheck.InputError, match="past slice 100"):
+        dbncheck.verify(model, "G mean(S) <= 200")
+
+
+def test_a_time_pattern_may_not_freeze_a_formula_of_the_time(tmp_path):
+    net = f"<Variables>{CLOCK}{numeric('U@0')}</Variables><Potentials>{clock()}{copy_of('U@0', 'T@0')}</Potentials>"
+    (path := tmp_path / "m.pgmx").write_text(f"<ProbModelXML><ProbNet>{net}</ProbNet></ProbModelXML>")
+    with pytest.raises(dbncheck.InputError, match="reads the time"):
+        dbncheck.load(path, time_pattern="{name} [{t}]")

@@ -54,12 +54,13 @@ def test_diff_refuses_a_piped_model_that_would_share_the_data_of_the_other(cli, 
     assert done.status == 2 and "two folders" in done.err
 
 
-def test_a_point_that_may_mark_thousands_is_refused(cli):
-    done = cli("info", "m.dbn", m_dbn=MODEL.format(r=0.1), costs_csv="b;cost\n0;1.200\n1;900\n")
+@pytest.mark.parametrize("rows", ["0;1.200\n1;900", "0;1,200\n1;0,5\n2;1,200,000"])
+def test_a_mark_that_may_be_for_thousands_is_refused(cli, rows):
+    done = cli("info", "m.dbn", m_dbn=MODEL.format(r=0.1), costs_csv=f"b;cost\n{rows}\n")
     assert done.status == 2 and "decimals or thousands" in done.err
 
 
 def test_a_model_that_was_used_can_be_pickled():
-    model = dbncheck.parse("variables A\nslice { A := {1: exp(-1), 0: rest} }")
+    model = dbncheck.parse("variables A\nslice { A := {1: 1 - exp(-1e-300), 0: rest} }")
     before = dbncheck.quantity(model, "prob(A = 1)").value
     assert dbncheck.quantity(pickle.loads(pickle.dumps(model)), "prob(A = 1)").value == before

@@ -102,9 +102,12 @@ def _with_decimal_points(source: Source, lines: list[int], columns: list[tuple[s
         for line, cell in zip(lines, column, strict=True)
         if (found := re.fullmatch(r"[-+]?[0-9]*+([.,])[0-9]++(?:[eE][-+]?[0-9]++| ?%)?", cell))
     ]
-    sure = {mark for _, cell, mark in numbers if not re.fullmatch(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}", cell)}
+    unclear = {cell for _, cell, _ in numbers if re.fullmatch(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}", cell)}
+    sure = {mark for _, cell, mark in numbers if cell not in unclear}
+    grouped = r"[-+]?[0-9]{1,3}([.,])[0-9]{3}(?:\1[0-9]{3})*[.,][0-9]++"  # with two marks, the first is for thousands
+    thousands = {found[1] for column in columns for cell in column if (found := re.fullmatch(grouped, cell))}
     for line, cell, mark in numbers:
-        if sure != {mark}:
+        if sure != {mark} or (cell in unclear and mark in thousands):
             message = f"it is not clear whether the `{mark}` of `{cell}` marks decimals or thousands"
             raise source.error(message, "write it with no thousands mark, or with more or fewer decimals", line)
     changed = {cell: cell.replace(",", ".") for _, cell, _ in numbers}

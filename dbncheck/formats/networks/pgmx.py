@@ -16,12 +16,13 @@ from dbncheck.base.source import File, Source
 from dbncheck.formats.networks.functions import reading_all
 from dbncheck.formats.networks.pgmx_clocks import SHIFT, Clock, Clocks, number
 from dbncheck.formats.networks.pgmx_nodes import members, node, one_slice_later, place
-from dbncheck.formats.networks.pgmx_potentials import potential_rows
+from dbncheck.formats.networks.pgmx_potentials import NumericNodes, potential_rows
 from dbncheck.formats.networks.pgmx_regressions import HAZARDS, NUMERIC, WEIBULL, numeric_value
 from dbncheck.formats.networks.xml import Document, contents
 from dbncheck.formats.slices.folding import Layout, fold
 from dbncheck.formats.slices.names import interpret
 from dbncheck.formats.slices.network import Network, Reading
+from dbncheck.model.formulas.arithmetic import joined
 from dbncheck.model.formulas.evaluation import constant
 from dbncheck.model.formulas.expressions import Expression, expression, literal
 from dbncheck.model.formulas.expressions import node as node_of
@@ -72,6 +73,13 @@ class _Reader:
         for path, what in _LEFT_ASIDE.items():
             if (found := self.document.root.find(path)) is not None:
                 self._note_unused(what, found)
+        if (
+            self.places
+            and reading.time_pattern not in (None, "none")
+            and any(map(self._reads_the_time, self.potentials))
+        ):
+            message = "a formula reads the time, which only the file's own slices give"
+            raise InputError(message, "drop --time-pattern", self.network.source.name)
         if not self.places or reading.time_pattern:
             model = interpret(self.network, reading)
         else:
@@ -149,6 +157,10 @@ class _Reader:
             is_alone = name not in self.places or copies[stem] == 1
             is_input = not parents and (is_alone or any(each.get("type") == SHIFT for each in following))
             if is_input and stem in given:
+                if given[stem].startswith("["):
+                    raise InputError(
+                        f"`{stem}` shapes the model, so it must be a single number", "sweep it with --over"
+                    )
                 self.constants[name] = rational(given[stem])
             elif len(own) == 1 and all(parent in self.constants for parent in parents):
                 with suppress(InputError):  # it says so if its table is needed
@@ -227,11 +239,15 @@ class _Reader:
             kind = potentials[0].get("type")
             if len(potentials) > 1 or network.variables[name].states or not parents:
                 continue
+            discrete = {parent for parent in parents if network.variables[parent].states}
+            nodes = {parent: node_of((parent, 0)) for parent in parents}
             if kind in ("Sum", "Product") and parents == listed:
-                network.totals[name] = Total(("1",) * len(parents), multiplies=kind == "Product")
-            elif kind in NUMERIC and not any(network.variables[parent].states for parent in parents):
+                if discrete and discrete <= self.unchanging:
+                    network.totals[name] = joined("+" if kind == "Sum" else "*", list(nodes.values()))
+                else:
+                    network.totals[name] = Total(("1",) * len(parents), multiplies=kind == "Product")
+            elif kind in NUMERIC and discrete <= self.unchanging and len(discrete) < len(parents):
                 with suppress(InputError):
-                    nodes = {parent: node_of((parent, 0)) for parent in parents}
                     network.totals[name] = reading_all(numeric_value(potentials[0], nodes), nodes.values())
 
     def _up_to_the_horizon(self, model: Model) -> Model:
@@ -291,7 +307,10 @@ class _Reader:
             kind = "a clock unless only thresholds that it soon passes, and formulas, read it"
             return unread(kind, contents(potential))
         time = self.places.get(name, ("", 1))[1] if time is None else time
-        rows = list(potential_rows(self.document, self.network, self.clocks, potential, [name, *parents], time))
+        numeric = NumericNodes(
+            self.clocks, {each: self.constants[each] for each in self.unchanging.intersection(parents)}
+        )
+        rows = list(potential_rows(self.document, self.network, numeric, potential, [name, *parents], time))
         is_restricted = name in self.restricted and self.network.variables[name].states
         if is_restricted and not all(row and (has_formulas(row) or any(map(as_number, row))) for row in rows):
             return unread("a variable that a restricted link leaves without a value", contents(potential))

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from math import prod
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from dbncheck.base import limits
@@ -46,31 +47,32 @@ class _Unread(Exception):
     """Names a kind of potential that is not read."""
 
 
+class NumericNodes(NamedTuple):
+    """The numeric nodes that were given states, with the numbers for which those stand."""
+
+    clocks: Mapping[str, Clock]
+    constants: Mapping[str, Fraction]
+
+
 def potential_rows(
-    document: Document, network: Network, clocks: Mapping[str, Clock], potential: Element, family: list[str], time: int
+    document: Document, network: Network, numeric: NumericNodes, potential: Element, family: list[str], time: int
 ) -> RawRows:
     """`family` is the potential's node, then the parents in the order of the rows.
 
     `time` is the slice that it serves.
     """
     try:
-        return _Potential(document, network, clocks, potential, family, time).rows()
+        return _Potential(document, network, numeric, potential, family, time).rows()
     except _Unread as kind:
         return unread(str(kind), contents(potential))
 
 
 class _Potential:
     def __init__(
-        self,
-        document: Document,
-        network: Network,
-        clocks: Mapping[str, Clock],
-        root: Element,
-        family: list[str],
-        time: int,
+        self, document: Document, network: Network, numeric: NumericNodes, root: Element, family: list[str], time: int
     ) -> None:
-        self.time = time
-        self.document, self.clocks, self.root = document, clocks, root
+        self.document, self.root, self.time = document, root, time
+        self.clocks, self.constants = numeric
         self.child, *parents = family
         self.states = {member: network.variables[member].states for member in family}
         self.width = len(self.states[self.child])
@@ -300,6 +302,8 @@ class _Potential:
         """A state that Java's `Double.parseDouble` does not take counts as its place."""
         if parent in self.clocks:
             return self.clocks[parent].values
+        if parent in self.constants:
+            return [self.constants[parent]]
         states = [state.strip() for state in self.states[parent]]
         if any(re.fullmatch(_ONLY_IN_JAVA, state) for state in states):
             raise InputError(f"OpenMarkov takes a state of `{parent}` for a number, as it does `7d`")

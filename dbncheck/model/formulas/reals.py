@@ -101,7 +101,7 @@ class Irrational(Enclosed):
 
     def __reduce__(self) -> tuple[object, ...]:
         """A ball cannot be pickled."""
-        return _precise, (self.operator, *self.operands)
+        return _unpickled, (self.operator, *self.operands)
 
     def __repr__(self) -> str:
         return f"≈{self.ball.str(25, radius=False)}"
@@ -226,6 +226,12 @@ def _irrational(operator: str, *operands: Any) -> Irrational:
 def _precise(operator: str, *operands: Any) -> Irrational:
     with precision():
         return _irrational(operator, *operands)
+
+
+def _unpickled(operator: str, *operands: Any) -> Irrational:
+    number = _precise(operator, *operands)
+    number.is_sharp()  # which narrows it again, if its digits cancel
+    return number
 
 
 def _interval(operator: str, operands: tuple[Any, ...], values: list[Rational]) -> Real:

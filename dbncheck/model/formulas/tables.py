@@ -18,7 +18,7 @@ from dbncheck.model.formulas.reals import Interval, Real, Undecided, Undefined, 
 from dbncheck.model.formulas.text import meaning_text
 from dbncheck.model.rows import distinct_rows, map_rows
 from dbncheck.model.sparse import is_sparse
-from dbncheck.model.tables import OpenRow, SparseRow, States, Table, as_entry, dense_row
+from dbncheck.model.tables import OpenRow, SparseRow, States, Table, UnreadTable, as_entry, dense_row
 
 Domains = Mapping[Parent, Sequence[object]]
 
@@ -89,6 +89,8 @@ def outcomes(formula: Expression, domains: Domains, states: tuple[str, ...]) -> 
                 row = drawn[id(value)][1]
             else:
                 drawn[id(value)] = value, (row := _row(value, places))
+        except UnreadTable:  # of a total's term
+            raise
         except InputError as fault:
             yield Failure(setting, fault)
         else:
@@ -169,6 +171,8 @@ class FormulaTable(Table):
             return _all_outcomes(self.formula, parents, self.states[self.name])
         except Failure as failure:
             raise self.error(failure.fault, dict(zip(self.parents, failure.setting, strict=True))) from None
+        except UnreadTable:
+            raise
         except InputError as fault:
             raise self.error(fault) from None
 

@@ -9,7 +9,7 @@ from dbncheck.base.errors import InputError
 from dbncheck.base.search import reachable
 from dbncheck.model.edges import Edge
 from dbncheck.model.sparse import SparseTable
-from dbncheck.model.tables import DerivedTable, Table
+from dbncheck.model.tables import DerivedTable, Table, UnreadTable
 from dbncheck.model.template import STEP, Model
 from dbncheck.model.totals import is_total, terms_first, worked_out
 from dbncheck.model.unfolding import STATIC, Node
@@ -92,4 +92,6 @@ def _total(model: Model, name: str, time: int) -> Table:
     for term in terms_first(model, name, time):
         table_or_utility(model, model.unfolding.node(term, time))  # it refuses a hidden cause
     table = worked_out(model, name, time)
-    return table if table.is_compact or table.is_open else _pruned(model, table)
+    with suppress(UnreadTable):
+        return table if table.is_compact or table.is_open else _pruned(model, table)
+    return table

@@ -134,8 +134,8 @@ def hard_cases(_folder):
         "0.7, proved",
         solve().value == 0.7,
     )
-    spent, _, _ = command("trace", Path(__file__).parents[1] / "specs/cooling.dbn", "wait(Sys = down)", "--at", 0)
-    floor, _, _ = process([sys.executable, "-c", "import numpy"])
+    _, spent, _ = command("trace", Path(__file__).parents[1] / "specs/cooling.dbn", "wait(Sys = down)", "--at", 0)
+    _, floor, _ = process([sys.executable, "-c", "import numpy"])  # wall time, since its BLAS threads add CPU time
     target(
         "`cooling`'s mean time to failure, over `import numpy`",
         f"{ratio(spent / floor)} ({seconds(spent)})",

@@ -189,7 +189,7 @@ class Model(Shown):
         if self.equivalence not in (None, equivalence):
             raise self.error(f"the file says that it is a {self.equivalence}", "drop --equivalence-class")
         self.require_regular("be an equivalence class")
-        return replace(self, equivalence=equivalence)
+        return replace(self, equivalence=equivalence, reread=self._then(methodcaller("in_class", equivalence)))
 
     def require_regular(self, purpose: str, line: int | None = None) -> None:
         if self.static or self.terminals or self.replaced:

@@ -148,3 +148,9 @@ def test_a_row_leaves_no_arrays_behind_for_the_next():
         assert not [each for each in gc.get_objects() if type(each) is _Taped]
     finally:
         gc.enable()
+
+
+def test_setting_a_parameter_keeps_the_equivalence_class():
+    model = dbncheck.parse("param p = 0.5\nvariables A, B, Z\ninitial { Z -> A; Z -> B; A -> B }").in_class("pag")
+    assert dbncheck.verify(model, "adjusts(A, B | Z)").verdict == "violated"
+    assert dbncheck.verify(model.set("p=0.4"), "adjusts(A, B | Z)").verdict == "violated"

@@ -13,8 +13,8 @@ from dbncheck.lumping.partitions import Partition, block_count, finest, merges
 from dbncheck.lumping.reading import PartitionLike, read_partition
 from dbncheck.lumping.reduction import reduction
 from dbncheck.lumping.refinement import coarsest_lumping
+from dbncheck.model.entries import NotRational
 from dbncheck.model.numbers import exact
-from dbncheck.model.tables import NotRational
 from dbncheck.model.template import Model
 from dbncheck.model.unrolling import unrolled, unrolled_nodes
 from dbncheck.results.lumping import Finding, Lumpability, Lumping, Reduction

@@ -16,7 +16,8 @@ from dbncheck.formats.networks.jgum import fold_ktbn
 from dbncheck.formats.slices.folding import Layout, fold
 from dbncheck.formats.slices.names import interpret
 from dbncheck.formats.slices.network import Network, Reading
-from dbncheck.model.tables import NO_STATES, Entry, in_rows, keyed_rows
+from dbncheck.model.layouts import Entry, in_rows, keyed_rows
+from dbncheck.model.tables import NO_STATES
 from dbncheck.model.template import Model
 from dbncheck.model.unrolling import unrolled_edges, unrolled_nodes
 

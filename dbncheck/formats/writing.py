@@ -5,10 +5,11 @@ from math import prod
 from typing import NamedTuple
 
 from dbncheck.base import limits
+from dbncheck.model.entries import Number, Row, ends_of
 from dbncheck.model.formulas.expressions import Parent
 from dbncheck.model.numbers import spell_number
 from dbncheck.model.rows import map_rows
-from dbncheck.model.tables import Number, Row, Table, ends_of
+from dbncheck.model.tables import Table
 from dbncheck.model.template import Model
 from dbncheck.model.unrolling import unrolled
 

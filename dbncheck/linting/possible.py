@@ -12,8 +12,9 @@ from math import prod
 
 from dbncheck.base.budget import Budget
 from dbncheck.base.errors import InputError
+from dbncheck.model.entries import Between
 from dbncheck.model.formulas.tables import FormulaTable
-from dbncheck.model.tables import Between, Table
+from dbncheck.model.tables import Table
 from dbncheck.model.template import Model
 
 _NEVER = Between(Fraction(0), Fraction(0))

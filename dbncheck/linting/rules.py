@@ -12,11 +12,12 @@ from dbncheck.base.errors import InputError
 from dbncheck.base.names import spell
 from dbncheck.base.text import counted, listing
 from dbncheck.linting.possible import PossibleStates, possible_states, usable_rows
+from dbncheck.model.entries import OpenRow, Row
 from dbncheck.model.formulas.reals import Undecided
 from dbncheck.model.formulas.tables import FormulaTable
 from dbncheck.model.rows import distinct_rows, map_rows
 from dbncheck.model.sparse import SparseTable
-from dbncheck.model.tables import OpenRow, Row, Table, UnreadTable
+from dbncheck.model.tables import Table, UnreadTable
 from dbncheck.model.template import Model
 from dbncheck.model.totals import TotalTable
 from dbncheck.results.lints import Lint, Mistake

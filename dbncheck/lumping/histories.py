@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from dbncheck.base.budget import Budget
 from dbncheck.lumping.partitions import Labels, Partition, block_count, block_text
-from dbncheck.model.tables import Row
+from dbncheck.model.entries import Row
 from dbncheck.model.template import Model
 from dbncheck.model.unfolding import STATIC, Node
 from dbncheck.results.lumping import Case, Evidence

@@ -28,7 +28,7 @@ from dbncheck.base.budget import Budget, OverBudget
 from dbncheck.lumping.histories import Basis, Disagreement, History, Walker
 from dbncheck.lumping.partitions import Labels, Partition
 from dbncheck.lumping.rows import failures, possible_states
-from dbncheck.model.tables import NotRational, Row, point_mass
+from dbncheck.model.entries import NotRational, Row, point_mass
 from dbncheck.model.template import Model
 from dbncheck.model.unfolding import Node
 from dbncheck.results.lumping import Finding

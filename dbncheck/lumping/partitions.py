@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from fractions import Fraction
 from itertools import product
 
+from dbncheck.model.entries import Number
 from dbncheck.model.formulas.reals import simplified
 from dbncheck.model.rows import map_rows
-from dbncheck.model.tables import Number, Table
+from dbncheck.model.tables import Table
 from dbncheck.model.template import Model
 
 Labels = tuple[int, ...]  # the block of each state; blocks are numbered by their first states

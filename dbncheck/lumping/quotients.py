@@ -19,7 +19,8 @@ from dbncheck.lumping.rows import failures, mean_rows, table_at
 from dbncheck.model.builder import Builder
 from dbncheck.model.formulas.expressions import Expression
 from dbncheck.model.formulas.tables import FormulaTable
-from dbncheck.model.tables import RawRows, Table
+from dbncheck.model.layouts import RawRows
+from dbncheck.model.tables import Table
 from dbncheck.model.template import Model
 from dbncheck.model.totals import Total, TotalTable
 from dbncheck.results.lumping import ErrorBounds, Finding

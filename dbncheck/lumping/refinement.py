@@ -24,7 +24,8 @@ from dbncheck.lumping.partitions import (
 from dbncheck.lumping.quotients import error_bounds
 from dbncheck.lumping.rows import distance, mean_rows, table_at
 from dbncheck.lumping.values import needed_by_decisions, term_tables
-from dbncheck.model.tables import Number, Table
+from dbncheck.model.entries import Number
+from dbncheck.model.tables import Table
 from dbncheck.model.template import Model
 from dbncheck.results.lumping import ErrorBounds, Lumping
 

@@ -11,8 +11,9 @@ from fractions import Fraction
 from itertools import islice, product
 
 from dbncheck.lumping.partitions import Partition, block_sums, block_text, constrains, row_classes
+from dbncheck.model.entries import Number, ends_of, rationals
 from dbncheck.model.formulas.reals import signs
-from dbncheck.model.tables import Number, Table, ends_of, rationals
+from dbncheck.model.tables import Table
 from dbncheck.model.template import Model
 from dbncheck.results.lumping import Case, Evidence
 from dbncheck.stochastic.compile.tables import table_of

@@ -16,8 +16,9 @@ from dbncheck.base.text import nearest, shorten
 from dbncheck.model.edges import Edge
 from dbncheck.model.formulas.expressions import Expression, Parent
 from dbncheck.model.formulas.tables import FormulaTable, Intermediates
+from dbncheck.model.layouts import RawRows
 from dbncheck.model.links import OPEN_MARKS, OpenLink
-from dbncheck.model.tables import NoStates, RawRows, Table
+from dbncheck.model.tables import NoStates, Table
 from dbncheck.model.template import STEP, Model
 from dbncheck.model.totals import Total, TotalTable
 

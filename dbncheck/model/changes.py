@@ -7,9 +7,10 @@ from dbncheck.base.errors import InputError
 from dbncheck.base.names import spell
 from dbncheck.base.search import reachable
 from dbncheck.model.edges import Edge
+from dbncheck.model.entries import OpenRow
 from dbncheck.model.formulas.text import expression_text
 from dbncheck.model.sparse import FunctionTable
-from dbncheck.model.tables import OpenRow, Table
+from dbncheck.model.tables import Table
 from dbncheck.model.template import Model
 from dbncheck.model.totals import is_total
 

@@ -13,11 +13,12 @@ from dbncheck.base.errors import InputError
 from dbncheck.base.names import spell
 from dbncheck.base.source import Position, Source
 from dbncheck.base.text import listing
+from dbncheck.model.entries import Number, OpenRow, Row, are_rational, ends_of
 from dbncheck.model.formulas.divorcing import is_hidden_name
 from dbncheck.model.formulas.expressions import Parent
 from dbncheck.model.formulas.reals import Interval
 from dbncheck.model.rows import map_rows
-from dbncheck.model.tables import DerivedTable, Number, OpenRow, Row, Table, are_rational, ends_of
+from dbncheck.model.tables import DerivedTable, Table
 from dbncheck.model.template import STEP, Model
 
 _WORDS = "the start of", "the table of", "the intervals of", "the policy of"

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, cast
 
 from dbncheck.base import limits
 from dbncheck.base.source import Position
+from dbncheck.model.entries import Between, Number, SparseRow, dense_row
 from dbncheck.model.formulas.expressions import Parent
+from dbncheck.model.layouts import RawRows
 from dbncheck.model.rows import distinct_rows, map_rows
-from dbncheck.model.tables import Between, DerivedTable, Number, RawRows, SparseRow, States, Table, dense_row
+from dbncheck.model.tables import DerivedTable, States, Table
 
 if TYPE_CHECKING:
     import numpy as np

@@ -5,38 +5,40 @@ from fractions import Fraction
 from functools import cached_property, partial
 from itertools import product
 from math import prod
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from dbncheck.base import limits
-from dbncheck.base.budget import Budget, OutOfReach, OverBudget
+from dbncheck.base.budget import Budget, OverBudget
 from dbncheck.base.errors import InputError
 from dbncheck.base.source import Position
 from dbncheck.base.text import counted
 from dbncheck.model.distributions import mended
+from dbncheck.model.entries import (
+    Between,
+    Number,
+    OpenRow,
+    Row,
+    as_entry,
+    dense_row,
+    ends_of,
+    rationals,
+)
 from dbncheck.model.formulas.evaluation import constant, distribution
 from dbncheck.model.formulas.expressions import REST, Expression
 from dbncheck.model.formulas.expressions import Parent as Parent
 from dbncheck.model.formulas.reals import (
     Enclosed,
-    Interval,
     Irrational,
-    Real,
     Undecided,
     Undefined,
-    ends,
     precision,
-    signs,
 )
-from dbncheck.model.formulas.text import as_expression, expression_text, meaning_text
-from dbncheck.model.numbers import as_number, spell_number
+from dbncheck.model.formulas.text import meaning_text
+from dbncheck.model.layouts import RawRows
+from dbncheck.model.numbers import as_number
 from dbncheck.model.rows import distinct_rows, map_rows
 
-Row = tuple[Fraction, ...]
-Number = Fraction | Irrational
-RawRows = Iterable[Sequence[object] | None]  # None stands for a row that the file lacks
 States = Mapping[str, tuple[str, ...]]
-
-_MOST_OVERLAP = 16  # past this, filling in the rows would cost far more than the table's size
 
 
 class NoStates(tuple[str, ...]):
@@ -54,59 +56,6 @@ class UnreadTable(InputError):
 
 class OpenPart(InputError):
     """One number was asked for where the model leaves a choice: an interval, a missing table or a decision."""
-
-
-class NotRational(OutOfReach):
-    """A method needs exact numbers."""
-
-
-class Between(NamedTuple):
-    """An interval in place of a table's number."""
-
-    low: Fraction
-    high: Fraction
-
-    def __str__(self) -> str:
-        return f"[{spell_number(self.low)}, {spell_number(self.high)}]"
-
-
-OpenRow = tuple[Number | Between, ...]
-SparseRow = tuple[tuple[int, Number | Between], ...]  # the states that are possible, each with its entry
-
-_ZERO, _ONE = Fraction(0), Fraction(1)
-
-
-def ends_of(entry: Number | Between) -> Between:
-    if isinstance(entry, Irrational):
-        return Between(*map(Fraction, ends(entry)))
-    return entry if isinstance(entry, Between) else Between(entry, entry)
-
-
-def are_rational(numbers: Iterable[Number]) -> bool:
-    return not any(isinstance(number, Irrational) for number in numbers)
-
-
-def rationals(numbers: Sequence[Number]) -> Sequence[Fraction]:
-    if not are_rational(numbers):
-        raise NotRational("that takes exact numbers, and an entry of a table is irrational")
-    return cast(Sequence[Fraction], numbers)
-
-
-def as_entry(number: Real, most: int | None = None) -> Number | Between:
-    """What depends on unknown parameters becomes an interval. `most` is a bound that it is known to keep."""
-    if isinstance(number, Interval):
-        return Between(Fraction(number.low), Fraction(number.high if most is None else min(number.high, most)))
-    if isinstance(number, Irrational):
-        return Fraction(0) if most is None and signs(number) == range(1) else number
-    return number if isinstance(number, Fraction) else _ONE if number == 1 else Fraction(number)
-
-
-def dense_row(row: SparseRow, width: int) -> OpenRow:
-    """A utility has no states, and one number."""
-    entries: list[Number | Between] = [_ZERO] * max(1, width)
-    for state, entry in row:
-        entries[state] = entry
-    return tuple(entries)
 
 
 def has_formulas(row: Sequence[object]) -> bool:
@@ -131,59 +80,12 @@ def _with_rest(given: list[Any], rest: int | None) -> tuple[object, ...]:
     return tuple(Fraction(low) if low == high else (Fraction(low), Fraction(high)) for low, high in pairs)
 
 
-def spell_entry(entry: Number | Between) -> str:
-    if isinstance(entry, Irrational):
-        return expression_text(as_expression(entry))
-    return str(entry) if isinstance(entry, Between) else spell_number(entry)
-
-
-class Entry(NamedTuple):
-    """A row that names its parents' states by number. None stands for any state."""
-
-    setting: Sequence[int | None]
-    numbers: Sequence[object]
-    place: Callable[[], Position] | None = None
-
-
-def _as_entry(written: object) -> Fraction | Between:
+def _read_entry(written: object) -> Fraction | Between:
     if not isinstance(written, tuple):
         return as_number(written)
     if len(written) != 2:
         raise InputError("an interval needs two ends", "write [0.9, 0.99]")
     return Between(*map(as_number, written))
-
-
-def in_rows(numbers: Sequence[object], width: int) -> RawRows:
-    """Cut a flat list in which the child's state changes fastest. A utility has no states, and one number in a row."""
-    width = max(1, width)
-    return (numbers[start : start + width] for start in range(0, len(numbers), width))
-
-
-def last_parent_fastest(rows: RawRows, sizes: Sequence[int]) -> RawRows:
-    """Reorder rows in which the first parent changes fastest."""
-    rows, places, stride = list(rows), [0], 1
-    for size in sizes:
-        places, stride = [place + state * stride for place in places for state in range(size)], stride * size
-    return [rows[place] for place in places] if len(rows) == len(places) else rows
-
-
-def keyed_rows(sizes: Sequence[int], entries: Iterable[Entry]) -> RawRows:
-    """Order rows that name their parents' states. The first row that matches wins."""
-    rows: list[Sequence[object] | None] = [None] * prod(sizes)
-    budget = _MOST_OVERLAP * len(rows) + limits.TABLE_CELLS
-    for entry in entries:
-        places = [0]
-        for size, state in zip(sizes, entry.setting, strict=True):
-            places = [place * size + each for place in places for each in (range(size) if state is None else (state,))]
-        if (budget := budget - len(places)) < 0:
-            raise InputError(f"its rows overlap more than {_MOST_OVERLAP} times over", "use fewer rows with `*`")
-        free = [place for place in places if rows[place] is None]
-        if entry.place and not free and any(state is not None for state in entry.setting):
-            message = "this row can never match, since the rows above it cover all its cases"
-            raise entry.place().error(message, "move it above the rows with `*`, or remove it")
-        for place in free:
-            rows[place] = entry.numbers
-    return rows
 
 
 def unusable(reason: str, definition: str | None = None) -> RawRows:
@@ -196,10 +98,6 @@ def unusable(reason: str, definition: str | None = None) -> RawRows:
 def unread(kind: str, definition: str | None = None) -> RawRows:
     """The same for a table that a file may rightly hold."""
     return unusable(f"dbncheck does not read {kind}", definition)
-
-
-def point_mass(index: int, width: int) -> Row:
-    return (_ZERO,) * index + (_ONE,) + (_ZERO,) * (width - index - 1)
 
 
 class Table:
@@ -436,7 +334,7 @@ class Table:
             raise self.position.error(message, fault.hint).as_a(type(fault)) from None
 
     def _checked_intervals(self, raw: tuple[object, ...], setting: tuple[str, ...]) -> OpenRow:
-        row, label = tuple(map(_as_entry, raw)), self._label(setting)
+        row, label = tuple(map(_read_entry, raw)), self._label(setting)
         if self.is_utility:
             raise InputError(f"{label} has an interval, which a utility cannot", "give it the number that is worst")
         if len(row) != self.shape[-1]:

@@ -15,13 +15,15 @@ from dbncheck.base.search import reachable
 from dbncheck.base.source import File, Position, Source
 from dbncheck.base.text import listing, nearest, shorten
 from dbncheck.model.edges import Edge
+from dbncheck.model.entries import point_mass
 from dbncheck.model.formulas.evaluation import constant
 from dbncheck.model.formulas.expressions import Expression, Parent
 from dbncheck.model.formulas.reals import Interval, Irrational, Real
+from dbncheck.model.layouts import RawRows
 from dbncheck.model.links import BACKWARD, EQUIVALENCE_CLASSES, FORWARD, OpenLink
 from dbncheck.model.overrides import ParameterValues, interventions, parameter_texts, variations
 from dbncheck.model.runs import Run
-from dbncheck.model.tables import NoStates, OpenPart, RawRows, States, Table, point_mass
+from dbncheck.model.tables import NoStates, OpenPart, States, Table
 from dbncheck.model.unfolding import Unfolding
 
 STEP = -2  # in place of a slice number: the table of every slice that has none of its own

@@ -10,13 +10,14 @@ from dbncheck.base.errors import InputError
 from dbncheck.base.search import reachable
 from dbncheck.base.source import Position
 from dbncheck.base.text import counted
+from dbncheck.model.entries import Between, Number, OpenRow
 from dbncheck.model.formulas.arithmetic import joined
 from dbncheck.model.formulas.evaluation import state_values
 from dbncheck.model.formulas.expressions import Expression, Parent, applied, expression, literal, node
 from dbncheck.model.formulas.reals import Interval, Real
 from dbncheck.model.formulas.tables import FormulaTable
 from dbncheck.model.numbers import exact
-from dbncheck.model.tables import Between, Number, OpenRow, States, Table, UnreadTable, unread
+from dbncheck.model.tables import States, Table, UnreadTable, unread
 from dbncheck.model.template import Model
 
 _DEEPEST, _LARGEST = 50, 1000  # of a formula that stands in another; its parts, for each parent

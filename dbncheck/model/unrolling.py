@@ -10,7 +10,8 @@ from dbncheck.model.builder import Builder
 from dbncheck.model.edges import Edge
 from dbncheck.model.formulas.expressions import Expression, with_nodes
 from dbncheck.model.formulas.tables import FormulaTable
-from dbncheck.model.tables import RawRows, Table
+from dbncheck.model.layouts import RawRows
+from dbncheck.model.tables import Table
 from dbncheck.model.template import Model
 from dbncheck.model.totals import Total, TotalTable
 

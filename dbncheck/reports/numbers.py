@@ -8,9 +8,9 @@ from math import isinf
 from typing import Any
 
 from dbncheck.base.text import capped, indented, listing
+from dbncheck.model.entries import Between, Number
 from dbncheck.model.formulas.reals import Irrational
 from dbncheck.model.numbers import spell_number
-from dbncheck.model.tables import Between, Number
 from dbncheck.results.verification import Numbers, Story
 
 _LONGEST_BITS, _MOST_CHANGES = 64, 30

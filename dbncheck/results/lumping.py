@@ -7,7 +7,7 @@ from fractions import Fraction
 from dbncheck.base.display import Described, Judged
 from dbncheck.base.errors import InputError
 from dbncheck.base.verdicts import HOLDS, verdict_of
-from dbncheck.model.tables import Row
+from dbncheck.model.entries import Row
 from dbncheck.model.template import Model
 
 LOSS_TIME = 10  # at which information loss is measured: late enough for a first slice full of zeros to have faded

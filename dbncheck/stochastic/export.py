@@ -9,7 +9,7 @@ from dbncheck.base.source import suffix_of, write_together
 from dbncheck.base.text import listing
 from dbncheck.formats.chains.writer import write_chain
 from dbncheck.formats.registry import CHAIN_REWARDS, companion_paths
-from dbncheck.model.tables import NotRational
+from dbncheck.model.entries import NotRational
 from dbncheck.model.template import GIVE_STATES, Model
 from dbncheck.model.unfolding import STATIC
 from dbncheck.stochastic.exact.chains import Chain

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dbncheck.model.layouts import Entry, RawRows, keyed_rows
 from dbncheck.model.sparse import Array
-from dbncheck.model.tables import Entry, RawRows, keyed_rows
 
 type Distribution = tuple[tuple[int, Fraction], ...]  # the states that can occur, each with its probability
 

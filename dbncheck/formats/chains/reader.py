@@ -28,8 +28,10 @@ from dbncheck.formats.chains.files import (
 from dbncheck.formats.chains.writer import BEFORE_START
 from dbncheck.formats.slices.network import Reading
 from dbncheck.model.builder import Builder
+from dbncheck.model.entries import Between
+from dbncheck.model.layouts import RawRows
 from dbncheck.model.sparse import Array, FunctionTable, SparseTable
-from dbncheck.model.tables import Between, DerivedTable, RawRows, unread
+from dbncheck.model.tables import DerivedTable, unread
 from dbncheck.model.template import Model
 
 _STATE, _REWARD, _INITIAL = "state", "reward", "init"

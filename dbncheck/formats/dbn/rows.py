@@ -14,7 +14,7 @@ from dbncheck.base.text import counted, nearest
 from dbncheck.model.formulas.binding import FormulaBinder
 from dbncheck.model.formulas.scopes import Scope
 from dbncheck.model.formulas.syntax import parse_formulas
-from dbncheck.model.tables import Entry, RawRows, keyed_rows
+from dbncheck.model.layouts import Entry, RawRows, keyed_rows
 from dbncheck.model.totals import Total
 
 _WORDS = {"NUMBERS": "a row", "_END": "`,` or the end of the line", "_CLOSE": "`}`"}

@@ -14,6 +14,7 @@ from dbncheck.base.names import spell, spell_state
 from dbncheck.formats.writing import Written
 from dbncheck.model.builder import BINARY
 from dbncheck.model.edges import Edge
+from dbncheck.model.entries import spell_entry
 from dbncheck.model.formulas.data import Data
 from dbncheck.model.formulas.evaluation import constant
 from dbncheck.model.formulas.expressions import Expression, Literal, expression, literal, value_of
@@ -22,7 +23,7 @@ from dbncheck.model.formulas.text import as_expression, expression_text
 from dbncheck.model.links import FORWARD
 from dbncheck.model.numbers import spell_number
 from dbncheck.model.rows import map_rows
-from dbncheck.model.tables import Table, has_formulas, spell_entry
+from dbncheck.model.tables import Table, has_formulas
 from dbncheck.model.template import STEP, Model
 from dbncheck.model.totals import TotalTable
 

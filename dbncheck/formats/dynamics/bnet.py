@@ -17,8 +17,8 @@ from dbncheck.formats.graphs.links import require_distinct
 from dbncheck.formats.slices.network import Reading
 from dbncheck.model.builder import Builder
 from dbncheck.model.formulas.expressions import Parent
+from dbncheck.model.layouts import RawRows
 from dbncheck.model.numbers import exact
-from dbncheck.model.tables import RawRows
 from dbncheck.model.template import Model
 
 _CONSTANTS = {"0": 0, "1": -1, "false": 0, "true": -1}  # with every bit alike

@@ -12,7 +12,7 @@ from dbncheck.formats.identifiers import PLACEHOLDER, decoded
 from dbncheck.formats.networks.blocks import STRING, blocks, without_comments, words
 from dbncheck.formats.slices.names import interpret
 from dbncheck.formats.slices.network import Network, Reading
-from dbncheck.model.tables import Entry, RawRows, keyed_rows
+from dbncheck.model.layouts import Entry, RawRows, keyed_rows
 from dbncheck.model.template import Model
 
 

@@ -5,7 +5,7 @@ from itertools import product
 
 from dbncheck.formats.identifiers import PLACEHOLDER, encoded
 from dbncheck.formats.writing import Written, decimal, flattened, rows_or_placeholder, table_parents
-from dbncheck.model.tables import Row
+from dbncheck.model.entries import Row
 from dbncheck.model.template import Model
 
 _KEYWORDS = "network|variable|probability|property|type|discrete|table|default"

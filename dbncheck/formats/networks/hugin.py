@@ -11,7 +11,8 @@ from dbncheck.formats.networks.blocks import STRING, blocks, without_comments, w
 from dbncheck.formats.slices.folding import Layout, fold
 from dbncheck.formats.slices.names import interpret
 from dbncheck.formats.slices.network import Network, Reading
-from dbncheck.model.tables import RawRows, in_rows, unread
+from dbncheck.model.layouts import RawRows, in_rows
+from dbncheck.model.tables import unread
 from dbncheck.model.template import Model
 
 _ATTRIBUTES = rf'(?>\s*+\w++\s*+=(?>[^;"]++|{STRING})*+;)*+\s*+'

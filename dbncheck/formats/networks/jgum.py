@@ -12,7 +12,7 @@ from dbncheck.base.source import File, Source
 from dbncheck.formats.slices.folding import Layout, fold
 from dbncheck.formats.slices.names import interpret
 from dbncheck.formats.slices.network import Network, Reading
-from dbncheck.model.tables import RawRows, in_rows, last_parent_fastest
+from dbncheck.model.layouts import RawRows, in_rows, last_parent_fastest
 from dbncheck.model.template import Model
 
 _HINT = "save the file again from pyAgrum"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
-from dbncheck.model.tables import Row
+from dbncheck.model.entries import Row
 
 _Masses = dict[int, Fraction]
 

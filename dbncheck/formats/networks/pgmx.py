@@ -22,13 +22,15 @@ from dbncheck.formats.networks.xml import Document, contents
 from dbncheck.formats.slices.folding import Layout, fold
 from dbncheck.formats.slices.names import interpret
 from dbncheck.formats.slices.network import Network, Reading
+from dbncheck.model.entries import point_mass
 from dbncheck.model.formulas.arithmetic import joined
 from dbncheck.model.formulas.evaluation import constant
 from dbncheck.model.formulas.expressions import Expression, expression, literal
 from dbncheck.model.formulas.expressions import node as node_of
+from dbncheck.model.layouts import RawRows
 from dbncheck.model.numbers import as_number, exact, spell_number
 from dbncheck.model.sweeps import rational
-from dbncheck.model.tables import RawRows, Table, UnreadTable, has_formulas, point_mass, unread
+from dbncheck.model.tables import Table, UnreadTable, has_formulas, unread
 from dbncheck.model.template import STEP, Model
 from dbncheck.model.totals import Total
 

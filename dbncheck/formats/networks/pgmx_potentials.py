@@ -25,9 +25,11 @@ from dbncheck.formats.networks.pgmx_regressions import HAZARDS, NUMERIC, WEIBULL
 from dbncheck.formats.networks.xml import Document, contents, words
 from dbncheck.formats.slices.network import Network
 from dbncheck.model.distributions import mended
+from dbncheck.model.entries import Row, point_mass
 from dbncheck.model.formulas.expressions import REST, literal
+from dbncheck.model.layouts import RawRows
 from dbncheck.model.numbers import exact
-from dbncheck.model.tables import RawRows, Row, point_mass, unread
+from dbncheck.model.tables import unread
 
 _Row = Sequence[object]
 _TABLES = ("Table", "ProbTable", "Exact")

@@ -17,9 +17,11 @@ from dbncheck.formats.slices.names import interpret
 from dbncheck.formats.slices.network import Network, Reading
 from dbncheck.model.builder import Builder
 from dbncheck.model.distributions import mended
+from dbncheck.model.entries import point_mass
 from dbncheck.model.formulas.expressions import Expression, Parent
 from dbncheck.model.formulas.expressions import node as node_of
-from dbncheck.model.tables import RawRows, States, in_rows, point_mass, unread
+from dbncheck.model.layouts import RawRows, in_rows
+from dbncheck.model.tables import States, unread
 from dbncheck.model.template import Model
 from dbncheck.model.totals import Total
 

@@ -7,7 +7,8 @@ from dbncheck.base.source import File, Source
 from dbncheck.formats.networks.xml import Document, contents, words
 from dbncheck.formats.slices.names import interpret
 from dbncheck.formats.slices.network import Network, Reading
-from dbncheck.model.tables import RawRows, in_rows, unread
+from dbncheck.model.layouts import RawRows, in_rows
+from dbncheck.model.tables import unread
 from dbncheck.model.template import Model
 
 

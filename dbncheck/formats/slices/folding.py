@@ -16,8 +16,10 @@ from dbncheck.base.text import listing
 from dbncheck.formats.graphs.marks import Link, add_link, forward_in_time
 from dbncheck.formats.slices.network import Arc, Network
 from dbncheck.model.builder import Builder
+from dbncheck.model.entries import OpenRow
 from dbncheck.model.formulas.expressions import Expression, Parent, with_nodes
-from dbncheck.model.tables import OpenRow, RawRows, Table, unread, unusable
+from dbncheck.model.layouts import RawRows
+from dbncheck.model.tables import Table, unread, unusable
 from dbncheck.model.template import Model
 from dbncheck.model.totals import Total
 

@@ -10,7 +10,8 @@ from dbncheck.base.source import Source
 from dbncheck.base.text import nearest, shorten
 from dbncheck.model.builder import Builder
 from dbncheck.model.formulas.expressions import Expression
-from dbncheck.model.tables import NO_STATES, RawRows
+from dbncheck.model.layouts import RawRows
+from dbncheck.model.tables import NO_STATES
 from dbncheck.model.template import Model
 from dbncheck.model.totals import Total
 

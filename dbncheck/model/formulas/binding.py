@@ -5,9 +5,8 @@ that may also be a distribution. A name is a state only where one can stand.
 """
 
 import re
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import suppress
-from fnmatch import filter as matching
 from functools import partial
 from itertools import chain, pairwise
 
@@ -30,6 +29,7 @@ from dbncheck.model.formulas.arithmetic import (
 from dbncheck.model.formulas.data import Lookup
 from dbncheck.model.formulas.evaluation import constant, spell_value, state_values
 from dbncheck.model.formulas.expressions import REST, Expression, applied, expression, literal, node
+from dbncheck.model.formulas.globs import Globs
 from dbncheck.model.formulas.names import NameBinder
 from dbncheck.model.formulas.reals import Undecided, Undefined
 from dbncheck.model.formulas.scopes import Scope
@@ -52,7 +52,7 @@ class FormulaBinder(NameBinder):
     ) -> None:
         super().__init__(source, states, parameters)
         self._statics, self._depth, self._has_slashes = statics, 0, "//" in source.text
-        self._matches: dict[str, list[str]] = {}
+        self._globs = Globs(self)
         self._aggregates: dict[object, Expression] = {}
         self._all_states: set[str] = set()
         self._counted = 0  # variables, whose states those are
@@ -416,55 +416,12 @@ class FormulaBinder(NameBinder):
         terms = [
             self.inside(reading, own, argument.parts[0])
             for argument in syntax.operands
-            for own in self._members(argument, argument.parts[1:], inner)
+            for own in self._globs.terms(argument, argument.parts[1:], inner)
         ]
         found = expression("count", terms) if counts else joined("+", terms or [literal(0)])
         if is_shared and scope.timing:
             self._aggregates[key] = found
         return found
-
-    def _members(self, argument: Syntax, loops: list[Syntax], scope: Scope) -> Iterator[Scope]:
-        """The scope of each term that an argument of `count` or `sum` stands for."""
-        if loops:
-            for own in self.passes(loops[0], scope):
-                yield from self._members(argument, loops[1:], own)
-            return
-        globs = list(dict.fromkeys(_globs(argument.parts[0])))
-        if len(argument.parts) == 1:
-            self._refuse_bare_star(argument.parts[0])
-        if not globs:
-            yield scope
-            return
-        glob, *others = globs
-        if others:
-            raise self.error(
-                others[0], "a term has two different globs", "use a loop, as in `A_$i * B_$i for i in 1..n`"
-            )
-        names = self._matching(glob, scope)
-        self.repeat(len(names), Scope())
-        yield from (scope._replace(members={glob: name}) for name in names)
-
-    def _matching(self, glob: Token, scope: Scope) -> list[str]:
-        pattern = self.filled_in(glob, scope)
-        known = self.states.keys() | self.parameters.keys() | scope.loops.keys() if pattern[-1] != "*" else ()
-        if all(factor in known or factor.isdigit() for factor in pattern.split("*")) and "?" not in pattern:
-            raise self._star_error(glob)
-        if pattern not in self._matches:
-            self._matches[pattern] = matching(self.states, pattern)
-        if not self._matches[pattern]:
-            raise self.error(glob, f"`{shorten(pattern)}` matches no variable", nearest(pattern, self.states))
-        return self._matches[pattern]
-
-    def _refuse_bare_star(self, syntax: Syntax) -> None:
-        tokens = list(_own_tokens(syntax))
-        for before, star, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
-            is_joined = before.end_pos == star.start_pos and star.end_pos == after.start_pos
-            if star == "*" and is_joined and before.type == "NAME" and re.match(r"\w", after):
-                raise self._star_error(star)
-
-    def _star_error(self, token: Token) -> InputError:
-        hint = "for a product, put spaces round `*`; for a glob, put it beside an underscore or at the end"
-        return self.error(token, "this `*` could make a glob or a product", hint)
 
 
 def _ungrouped(syntax: Syntax) -> Syntax:
@@ -480,24 +437,9 @@ def _is_numeric(found: Expression) -> bool:
     return found.operator not in ("node", "lookup", "if")
 
 
-def _own_tokens(syntax: Syntax) -> Iterator[Token]:
-    """But for those of a `count` or a `sum` inside it."""
-    waiting: list[Syntax | Token | None] = [syntax]
-    while waiting:
-        part = waiting.pop()
-        if isinstance(part, Token):
-            yield part
-        elif part is not None and not (part.rule == "call" and part.parts[0] in ("count", "sum")):
-            waiting += reversed(part.parts)
-
-
 def _mentions(syntax: Syntax, names: Container[str]) -> bool:
     """Whether it may use one of these names, also in a subscript or through a `$`."""
     return any(
         "$" in token or any(normal(word) in names for word in (unquoted(token), *re.findall(r"\w+", token)))
         for token in syntax.tokens()
     )
-
-
-def _globs(syntax: Syntax) -> list[Token]:
-    return [token for token in _own_tokens(syntax) if token.type == "GLOB"]

@@ -19,6 +19,7 @@ from typing import Any
 from dbncheck.base import limits
 from dbncheck.base.errors import InputError
 from dbncheck.base.search import reachable
+from dbncheck.model.entries import SparseRow
 from dbncheck.model.formulas.evaluation import constant, function_of, state_values
 from dbncheck.model.formulas.expressions import COMPARISONS, Expression, Parent, applied, expression, literal, node
 from dbncheck.model.formulas.reals import Undecided, ends, precision
@@ -33,7 +34,7 @@ from dbncheck.model.formulas.tables import (
     require_few_settings,
 )
 from dbncheck.model.sparse import table_from_outcomes
-from dbncheck.model.tables import SparseRow, States
+from dbncheck.model.tables import States
 
 _ASSOCIATIVE = ("and", "or", "+", "*", "min", "max")
 _MOST_SETTINGS = 200_000  # that are kept at once, in the search for one that fails

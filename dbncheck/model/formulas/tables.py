@@ -12,13 +12,14 @@ from dbncheck.base.budget import Budget
 from dbncheck.base.errors import InputError
 from dbncheck.base.source import Position
 from dbncheck.base.text import listing, nearest
+from dbncheck.model.entries import OpenRow, SparseRow, as_entry, dense_row
 from dbncheck.model.formulas.evaluation import KeyedDistribution, function_of, spell_value, state_values
 from dbncheck.model.formulas.expressions import Expression, Parent
 from dbncheck.model.formulas.reals import Interval, Real, Undecided, Undefined, precision
 from dbncheck.model.formulas.text import meaning_text
 from dbncheck.model.rows import distinct_rows, map_rows
 from dbncheck.model.sparse import is_sparse
-from dbncheck.model.tables import OpenRow, SparseRow, States, Table, UnreadTable, as_entry, dense_row
+from dbncheck.model.tables import States, Table, UnreadTable
 
 Domains = Mapping[Parent, Sequence[object]]
 

@@ -14,11 +14,12 @@ from functools import lru_cache
 from dbncheck.base.errors import InputError
 from dbncheck.base.source import Position, Source
 from dbncheck.model.edges import Edge
+from dbncheck.model.entries import Between, ends_of, point_mass
 from dbncheck.model.formulas.divorcing import hidden_name
 from dbncheck.model.formulas.expressions import Parent
 from dbncheck.model.formulas.tables import Divorced, FormulaTable
 from dbncheck.model.sparse import table_from_outcomes
-from dbncheck.model.tables import Between, DerivedTable, Table, ends_of, point_mass
+from dbncheck.model.tables import DerivedTable, Table
 from dbncheck.model.template import STEP, Model, Tables
 
 _EITHER = (Between(Fraction(0), Fraction(1)),) * 2

@@ -21,10 +21,11 @@ from dbncheck.base.budget import Budget
 from dbncheck.base.errors import InputError
 from dbncheck.base.source import Position
 from dbncheck.model.edges import Edge
+from dbncheck.model.entries import Number, ends_of, point_mass
 from dbncheck.model.formulas.expressions import Parent
 from dbncheck.model.formulas.reals import decided
 from dbncheck.model.numbers import exact
-from dbncheck.model.tables import DerivedTable, Number, Table, ends_of, point_mass
+from dbncheck.model.tables import DerivedTable, Table
 from dbncheck.model.template import STEP, Model
 from dbncheck.spec.atoms import Reference
 from dbncheck.spec.events import (

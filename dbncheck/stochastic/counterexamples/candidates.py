@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from dbncheck.base.budget import STOPS, Budget
 from dbncheck.model.completions import Completion, Openness, UncertainTable, completed, middle_of, uncertain_tables
+from dbncheck.model.entries import Row
 from dbncheck.model.rows import map_rows
-from dbncheck.model.tables import Row
 from dbncheck.model.template import Model
 from dbncheck.spec.atoms import Atom
 from dbncheck.spec.events import ALWAYS

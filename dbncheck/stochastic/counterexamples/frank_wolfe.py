@@ -15,7 +15,8 @@ import numpy as np
 from dbncheck.base import limits
 from dbncheck.base.budget import OutOfReach
 from dbncheck.model.completions import Choice, Openness, as_ranges, middles
-from dbncheck.model.tables import Row, Table
+from dbncheck.model.entries import Row
+from dbncheck.model.tables import Table
 from dbncheck.spec.atoms import Atom
 from dbncheck.spec.events import Event
 from dbncheck.spec.forms import Form

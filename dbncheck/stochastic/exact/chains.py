@@ -10,7 +10,7 @@ from flint import fmpz_mat
 
 from dbncheck.base.budget import Budget
 from dbncheck.graphs.cycles import cyclicities
-from dbncheck.model.tables import NotRational
+from dbncheck.model.entries import NotRational
 from dbncheck.model.template import Model
 from dbncheck.model.unfolding import Node
 from dbncheck.stochastic.axes import Array, Axis, require_room

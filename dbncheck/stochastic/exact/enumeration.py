@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 from flint import fmpq
 
 from dbncheck.base.budget import Budget, TooLarge
+from dbncheck.model.entries import Number, rationals
 from dbncheck.model.rows import map_rows
 from dbncheck.model.sparse import SparseTable
-from dbncheck.model.tables import Number, Table, rationals
+from dbncheck.model.tables import Table
 from dbncheck.model.template import Model
 from dbncheck.model.unfolding import STATIC, Node
 from dbncheck.stochastic.compile.tables import parent_nodes, table_of

@@ -18,8 +18,8 @@ import numpy as np
 from dbncheck.base.budget import STOPS, Budget, TooLarge
 from dbncheck.base.errors import InputError
 from dbncheck.base.names import spell
+from dbncheck.model.entries import Number, ends_of
 from dbncheck.model.formulas.divorcing import is_hidden_name
-from dbncheck.model.tables import Number, ends_of
 from dbncheck.model.template import Model
 from dbncheck.results.verification import Assignment, Numbers, Story
 from dbncheck.spec.atoms import Atom, references

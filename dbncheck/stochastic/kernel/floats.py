@@ -13,8 +13,8 @@ import numpy as np
 from flint import arb
 
 from dbncheck.base.budget import TooLarge
+from dbncheck.model.entries import Number
 from dbncheck.model.formulas.reals import Irrational
-from dbncheck.model.tables import Number
 from dbncheck.stochastic.axes import Array, Axes, Role
 from dbncheck.stochastic.kernel.rounding import BEYOND_FLOATS, relative_error, widened
 from dbncheck.stochastic.kernel.semirings import CALL, BoundingSemiring, each

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz_mat
 
+from dbncheck.model.entries import Number, rationals
 from dbncheck.model.formulas.reals import Irrational
-from dbncheck.model.tables import Number, rationals
 from dbncheck.stochastic.axes import Array
 from dbncheck.stochastic.kernel.tensors import Enclosure, Tensor
 

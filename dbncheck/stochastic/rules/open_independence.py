@@ -16,7 +16,8 @@ import numpy as np
 
 from dbncheck.base.budget import STOPS, Budget, OutOfReach, why_stopped
 from dbncheck.model.completions import Choice, Completion, Openness, RowRange, UncertainTable
-from dbncheck.model.tables import OpenPart, Row, Table
+from dbncheck.model.entries import Row
+from dbncheck.model.tables import OpenPart, Table
 from dbncheck.model.template import Model
 from dbncheck.spec.atoms import Atom
 from dbncheck.spec.kinds import INDEP

@@ -19,8 +19,9 @@ from dbncheck.base import limits
 from dbncheck.base.budget import Budget
 from dbncheck.base.errors import InputError
 from dbncheck.model.completions import Completion, UncertainTable
+from dbncheck.model.entries import point_mass
 from dbncheck.model.rows import distinct_rows
-from dbncheck.model.tables import Table, point_mass
+from dbncheck.model.tables import Table
 from dbncheck.model.template import Model
 from dbncheck.spec.atoms import Atom
 from dbncheck.spec.events import ALWAYS

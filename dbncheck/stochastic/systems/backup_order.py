@@ -15,9 +15,10 @@ from dbncheck.base import limits
 from dbncheck.base.budget import Budget, TooLarge
 from dbncheck.base.search import reachable
 from dbncheck.model.completions import Openness, UncertainTable
+from dbncheck.model.entries import are_rational
 from dbncheck.model.rows import distinct_rows, map_rows
 from dbncheck.model.sparse import FunctionTable, SparseTable
-from dbncheck.model.tables import Table, are_rational
+from dbncheck.model.tables import Table
 from dbncheck.stochastic.axes import Array, Axes, Axis, Role, cells, require_room, spread_over
 from dbncheck.stochastic.compile.tables import parent_nodes, table_of
 from dbncheck.stochastic.kernel.robust import COPIES, Elimination, Maximised, Multiplied, Substituted

@@ -8,7 +8,6 @@ before any intervention.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -222,7 +221,7 @@ class Orienter:
         model = self.model
         self.budget.spend(25 * (len(model.states) + len(model.edges) + len(chosen)))
         edges = {edge.identity: edge for edge in self.uncut([*more, *edges_of(chosen), *model.edges])}
-        return replace(model.part(model.states, edges.values(), model.tables), links=(), equivalence=None)
+        return model.oriented(list(edges.values()))
 
 
 def one_orientation(model: Model) -> Model:

@@ -193,6 +193,11 @@ class Model(Shown):
         self.require_regular("be an equivalence class")
         return replace(self, equivalence=equivalence, reread=self._then(methodcaller("in_class", equivalence)))
 
+    def oriented(self, edges: Sequence[Edge]) -> Self:
+        """One graph, with these edges for its own and its links'. It keeps them when a parameter is set."""
+        reread = self._then(methodcaller("oriented", edges))
+        return replace(self.part(self.states, edges, self.tables), links=(), equivalence=None, reread=reread)
+
     def require_regular(self, purpose: str, line: int | None = None) -> None:
         if self.static or self.terminals or self.replaced:
             message = f"a model with static nodes, terminal nodes or early edges cannot {purpose}"

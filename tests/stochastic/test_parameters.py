@@ -154,3 +154,12 @@ def test_setting_a_parameter_keeps_the_equivalence_class():
     model = dbncheck.parse("param p = 0.5\nvariables A, B, Z\ninitial { Z -> A; Z -> B; A -> B }").in_class("pag")
     assert dbncheck.verify(model, "adjusts(A, B | Z)").verdict == "violated"
     assert dbncheck.verify(model.set("p=0.4"), "adjusts(A, B | Z)").verdict == "violated"
+
+
+@pytest.mark.parametrize(
+    ("atom", "verdict"),
+    [("dsep(A, B)", "violated"), ("dsep(A, C)", "violated"), ("!reaches(B, A)", "violated"), ("!dsep(A, B)", "holds")],
+)
+def test_each_box_of_parameters_keeps_the_orientation_that_is_being_checked(atom, verdict):
+    model = "param p = [0.4, 0.6]\nvariables A, B, C, X\ninitial { A o-o B; B o-o C; X := {1: p, 0: rest} }"
+    assert dbncheck.verify(model, f"{atom} & prob(X = 1) <= 0.9").verdict == verdict

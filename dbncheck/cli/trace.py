@@ -62,7 +62,7 @@ class _Questions(NamedTuple):
             raise InputError("--over is for numbers, and not with --sensitivity", "drop it, or any comparison")
         if self.at is not None or self.steps is not None or not any(numeric):
             return self
-        has_rows = all((atom.given or atom.marginal) and not atom.about_dependence for atom in atoms)
+        has_rows = all(atom.has_rows for atom in atoms)
         is_one_number = all(not model.dynamic or not atom.moves or atom.looks_ahead for atom in atoms)
         if ((self.over or self.ranked) and is_one_number) or (
             not model.dynamic and has_rows and all(numeric) and form != "csv"

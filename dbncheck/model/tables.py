@@ -158,6 +158,10 @@ class Table:
             raise self.position.error(f"the table of `{self.name}` has intervals", hint).as_a(OpenPart)
         return cast(list[tuple[Number, ...]], self.entries)
 
+    @property
+    def is_deterministic(self) -> bool:
+        return all(1 in row for row in distinct_rows(self.numbers))
+
     @cached_property
     def is_open(self) -> bool:
         return any(isinstance(entry, Between) for row in distinct_rows(self.entries) for entry in row)

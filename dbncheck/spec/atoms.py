@@ -25,10 +25,10 @@ Side = tuple[tuple[Span, tuple[str, ...]], ...]  # variables, grouped by their s
 class Atom(Timed):
     """`kind(left, right | given, condition)`, or `kind(event | given, condition)`. `given` has no states fixed.
 
-    A `mean` sums its `left` side until its `event`. A quantity is compared with the `bound`, plus the
-    `factor` times any `other`. `quantity` is its own text, with the
-    bar in words. `run` is what `@observed` stands for, if it is used. A `mean` may sum how often its variables are in
-    the `counted` states. A `prob` that is only shown may have a `marginal` in the place of its event.
+    A `mean` sums its `left` side until its `event`, or counts how often its variables are in the `counted` states. A
+    quantity is compared with the `bound`, plus the `factor` times any `other`. `quantity` is its own text, with the bar
+    in words. `run` is what `@observed` stands for, if it is used. A `prob` that is only shown may have a `marginal` in
+    the place of its event.
 
     An atom with a `formula` is arithmetic: that is a number or a comparison, over its quantities, and `compared` has
     the sides of a comparison. Only a quantity of such an atom has `interventions`, or a `discounting` that is no
@@ -68,7 +68,7 @@ class Atom(Timed):
     def alone(self) -> Atom:
         """Its own quantity, compared with nothing."""
         if self.compared:
-            return self.compared[len(self.compared) == 3 or not self.compared[0].quantities]
+            return next(side for side in self.compared if side.quantities)
         return replace(self, comparison="", bound=Fraction(0), other=None, factor=Fraction(1))
 
     @property
@@ -81,6 +81,11 @@ class Atom(Timed):
     def _operands(self) -> tuple[Atom, ...]:
         """The quantities that it has besides its own."""
         return tuple(quantities_in(self.formula)) if self.formula else (self.other,) if self.other else ()
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether it is a number for each setting of some nodes. Information is a mean over them, and so one number."""
+        return bool(self.given or self.marginal) and not self.about_dependence
 
     @property
     def unknowns(self) -> list[str]:

@@ -143,8 +143,8 @@ class ComparisonBinder(AtomBinder):
     def _plain_comparison(
         self, sign: str, sides: list[Expression], values: list[Fraction | None], written: list[Syntax]
     ) -> Atom | None:
-        own = int(values[0] is not None)
-        atom, other, bound = _plain(sides[own]), _plain(sides[1 - own]), values[1 - own]
+        own, opposite = (0, 1) if values[0] is None else (1, 0)  # a constant on the left changes sides
+        atom, other, bound = _plain(sides[own]), _plain(sides[opposite]), values[opposite]
         if atom is None or atom.marginal or (other and other.marginal):
             return None
         atom = replace(atom, comparison=MIRRORED[sign] if own else sign)
@@ -154,9 +154,9 @@ class ComparisonBinder(AtomBinder):
         if bound is not None and not atom.extent[0] <= bound <= atom.extent[1]:
             hint = "a probability or a long-run average lies between 0 and 1; information and a wait are at least 0"
             message = (
-                f"the bound {shorten(self._text_of(written[1 - own]))} is out of range, so the atom checks nothing"
+                f"the bound {shorten(self._text_of(written[opposite]))} is out of range, so the atom checks nothing"
             )
-            raise self.error(written[1 - own], message, hint)
+            raise self.error(written[opposite], message, hint)
         return None if bound is None else replace(atom, bound=bound)
 
     def _arithmetic_atom(self, syntax: Syntax, formula: Expression) -> Atom:

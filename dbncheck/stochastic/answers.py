@@ -27,7 +27,7 @@ _MOST_SHARES = 10  # of the budget, for the rows of a marginal: each takes the s
 
 def quantity_at(model: Model, atom: Atom, time: float, limit: int) -> Quantity:
     """At an infinite time, it is the limit."""
-    if not _has_rows(atom):
+    if not atom.has_rows:
         return _one_quantity(model, atom, time, limit)
     cases = _cases(model, atom, None if time == inf else int(time))
     known = {}
@@ -54,7 +54,7 @@ def of_rows(atom: Atom, time: float, rows: Sequence[Quantity]) -> Quantity:
 
 
 def curve_until(model: Model, atom: Atom, last: int, limit: int) -> Curve:
-    if not _has_rows(atom):
+    if not atom.has_rows:
         return _one_curve(model, atom, last, limit)
     cases = _cases(model, atom, None)
     share = limit // min(len(cases), _MOST_SHARES if atom.marginal else len(cases))
@@ -79,11 +79,6 @@ def _cases(model: Model, atom: Atom, time: int | None) -> list[tuple[dict[str, s
         for named, case in cases
         for outcome, event in settings(model, outcomes)
     ]
-
-
-def _has_rows(atom: Atom) -> bool:
-    """Information is a mean over the settings, and so one number."""
-    return bool(atom.given or atom.marginal) and not atom.about_dependence
 
 
 def _require_few_rows(model: Model, atom: Atom, nodes: list[Reference]) -> int:

@@ -168,9 +168,10 @@ class _Reader:
                 with suppress(InputError):  # it says so if its table is needed
                     values = {parent: literal(self.constants[parent]) for parent in parents}
                     self.constants[name] = self._constant(own[0], values)
-            if name in self.constants:
-                self.inputs |= {stem: self.constants[name]} if is_input else {}
-                self.unchanging |= {name} if is_alone else set()
+            if name in self.constants and is_input:
+                self.inputs[stem] = self.constants[name]
+            if name in self.constants and is_alone:
+                self.unchanging.add(name)
 
     def _constant(self, potential: Element, parents: Mapping[str, Expression]) -> Fraction:
         if potential.get("type") == "Delta":

@@ -13,7 +13,7 @@ _HIGHEST_POWER = 64
 
 
 def operands_first(number: Any) -> list[Any]:
-    """A `Symbolic` number and those that it is made of, each once."""
+    """An `Enclosed` number and those that it is made of, each once."""
     found: dict[int, Any] = {}
     waiting = [number]
     while waiting:

@@ -69,9 +69,11 @@ def _text(part: Expression, text: Callable[..., str], reference: Callable[[Paren
     match name:
         case "literal":
             own = spell_literal(label)
-            return own, _OPERAND if isinstance(
-                label, str
-            ) else _PRODUCT if "/" in own else _SIGNED if label < 0 else _OPERAND
+            if isinstance(label, str):
+                return own, _OPERAND
+            if "/" in own:
+                return own, _PRODUCT
+            return own, _SIGNED if label < 0 else _OPERAND
         case "node":
             own = reference(label)
             return quoted(label[0]) + own[len(label[0]) :] if label[0] in KEYWORDS else own, _OPERAND

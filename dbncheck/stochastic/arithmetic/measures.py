@@ -11,7 +11,7 @@ from dbncheck.model.template import Model
 from dbncheck.results.traces import Curve, Point, Quantity
 from dbncheck.spec.atoms import Atom
 from dbncheck.spec.guards import no_value
-from dbncheck.stochastic.arithmetic.arms import open_in, unknowns_in
+from dbncheck.stochastic.arithmetic.arms import open_in
 from dbncheck.stochastic.arithmetic.operands import Evaluation, as_bounds, as_number, evaluated
 from dbncheck.stochastic.kernel.bounds import PROMISED, Bounds, as_floats, is_sharp
 from dbncheck.stochastic.kernel.settings import computing
@@ -25,9 +25,8 @@ class Calculation:
     """For an atom with no comparison and no free condition."""
 
     def __init__(self, model: Model, atom: Atom, limit: int, horizon: Horizon) -> None:
-        self._model, self._atom = model, atom
         self._evaluation = Evaluation(model, atom, Budget(limit), horizon)
-        self.is_open = self._evaluation.is_open or bool(unknowns_in(model, [atom]))
+        self.is_open = self._evaluation.is_a_range
         self.reason = _TOO_WIDE  # why the latest bounds were no tighter
 
     def bounds(self, time: int, *, or_negligible: bool = False) -> Bounds | None:
@@ -48,10 +47,10 @@ class Calculation:
         return found
 
     def limits(self) -> list[Bounds]:
-        """Returns one for each phase, or none. A formula that has a value at its quantities' limits is continuous
-        there.
+        """Returns one for each phase, or none.
 
-        That is not so for `floor`, `mod` and 0^x, nor at infinity.
+        A formula that has a value at its quantities' limits is continuous there, unless it has `floor`, `mod` or 0^x,
+        or a limit is infinite.
         """
         formula = self._evaluation.formula
         if any(map(_may_jump, formula.parts())):

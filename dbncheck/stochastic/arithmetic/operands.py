@@ -127,11 +127,11 @@ class Evaluation:
         self.formula, self._budget = with_parameters(model, atom.formula), budget
         self.operands = {each: Operand(model, each, budget, horizon) for each in atom.quantities}
         self.is_open = any(each.is_open for each in self.operands.values())
-        self._is_a_range = self.is_open or bool(unknowns_in(model, [atom]))  # which no precision narrows
+        self.is_a_range = self.is_open or bool(unknowns_in(model, [atom]))  # which no precision narrows
 
     def attempts(self, time: int) -> Iterator[OperandValues | None]:
         """Yields ever tighter values for the quantities; None if one is vacuous."""
-        for tolerance in (PROMISED,) if self._is_a_range else (PROMISED / 1000, _SHARP, 0):
+        for tolerance in (PROMISED,) if self.is_a_range else (PROMISED / 1000, _SHARP, 0):
             self._budget.spend(300 * self.formula.size)
             found = {quantity: each.value(time, tolerance) for quantity, each in self.operands.items()}
             known = {quantity: value for quantity, value in found.items() if value is not None}

@@ -105,7 +105,7 @@ class Integers(Semiring):
         probabilities = rationals(probabilities)
         scale = lcm(*{probability.denominator for probability in probabilities})
         values = np.array(
-            [probability.numerator * (scale // probability.denominator) for probability in rationals(probabilities)],
+            [probability.numerator * (scale // probability.denominator) for probability in probabilities],
             object,
         )
         return Tensor((), values, values, spread=scale.bit_length() - 1)

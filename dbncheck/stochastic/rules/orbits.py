@@ -20,7 +20,6 @@ from dbncheck.base.budget import Budget
 from dbncheck.base.errors import InputError
 from dbncheck.model.completions import Completion, UncertainTable
 from dbncheck.model.entries import point_mass
-from dbncheck.model.rows import distinct_rows
 from dbncheck.model.tables import Table
 from dbncheck.model.template import Model
 from dbncheck.spec.atoms import Atom
@@ -170,9 +169,7 @@ class Orbits:
 def _is_deterministic(model: Model, name: str, time: int) -> bool:
     table = model.find_table(name, time)
     try:
-        return bool(
-            table and table.size <= limits.TABLE_CELLS and all(1 in row for row in distinct_rows(table.numbers))
-        )
+        return bool(table and table.size <= limits.TABLE_CELLS and table.is_deterministic)
     except InputError:
         return False
 

@@ -90,7 +90,7 @@ def _tables(model: Model, name: str, parent: str) -> list[Table]:
 def _function_of(model: Model, name: str, parent: str, known: set[str]) -> bool:
     tables = _tables(model, name, parent)
     parents_known = all(lag == 0 and other in known for table in tables for other, lag in table.parents)
-    return bool(tables) and parents_known and all(1 in row for table in tables for row in table.numbers)
+    return bool(tables) and parents_known and all(table.is_deterministic for table in tables)
 
 
 def _revealed_by(model: Model, name: str, child: str) -> bool:

@@ -16,7 +16,7 @@ from dbncheck.base.budget import Budget, TooLarge
 from dbncheck.base.search import reachable
 from dbncheck.model.completions import Openness, UncertainTable
 from dbncheck.model.entries import are_rational
-from dbncheck.model.rows import distinct_rows, map_rows
+from dbncheck.model.rows import map_rows
 from dbncheck.model.sparse import FunctionTable, SparseTable
 from dbncheck.model.tables import Table
 from dbncheck.stochastic.axes import Array, Axes, Axis, Role, cells, require_room, spread_over
@@ -95,7 +95,7 @@ def _certain_ones(families: Mapping[Axis, _Family], open_tables: Collection[Tabl
     def is_certain(table: Table) -> bool:
         if isinstance(table, SparseTable):
             return isinstance(table, FunctionTable)
-        return table not in open_tables and all(1 in row for row in distinct_rows(table.numbers))
+        return table not in open_tables and table.is_deterministic
 
     left, found = dict(families), dict[Axis, _Family]()
     while ready := [node for node in _childless(left) if is_certain(left[node].table)]:

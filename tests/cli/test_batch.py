@@ -187,6 +187,9 @@ def test_a_dask_cluster_with_a_worker_killed(cli, tmp_path):
                 "batch", "m/m00.dbn", "m/m01.dbn", "--scheduler", address, "--timeout", 3, "--engine", "transition"
             )
             assert verdicts(run.out) == [("m00", "holds"), ("m01", "unknown")]
+            write("d", a=('data d = "d.csv"\nvariables U {}\nslice { U := d.u(k = 1) }', "mean(U) <= 5"))
+            Path("d/d.csv").write_text("k,u\n1,7\n")  # which the worker's folder lacks
+            assert [record["verdict"] for record in dbncheck.batch("d", scheduler=address)] == ["violated"]
         finally:
             for worker in workers:
                 worker.kill()
